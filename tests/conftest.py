@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+def lacking(reason):
+    """A test that lacks its data or its browser skips on a user's machine, and fails in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder that holds wang/, corel5k/, flowers/, large/ and formats/."""
+    folder = os.environ.get("CBIR_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        lacking("set CBIR_TEST_DATA to the folder of test pictures")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the user's own collections."""
+    monkeypatch.setenv("CBIR_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
