@@ -16,7 +16,7 @@ from typing import IO
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from cbir_core import pixel_formats
 from cbir_core.errors import CbirError, PictureError
@@ -39,6 +39,7 @@ RAW_SUFFIXES = frozenset(
 )
 NOT_A_PICTURE = "it is not a JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF or BMP picture, or its start is damaged"
 CAMERA_RAW = "it is a camera RAW file; export it as JPEG or TIFF"
+EMPTY = "it is empty"
 _CUT_OFF = "it is cut off or damaged; copy or export it again"
 _TOO_MANY_PIXELS = f"it is over the limit of {MAX_PIXELS // 10**6} megapixels; save a smaller copy"
 _TOO_MANY_BYTES = f"it is over the limit of {MAX_BYTES // 10**6} MB a file; save a smaller copy"
@@ -77,6 +78,7 @@ class Picture:
 
 def read_picture(source: Source, region: Region | None = None) -> Picture:
     """Decode `source`, or a region of it, to at most `WORKING_PIXELS`."""
+    source = file_behind(source)
     if isinstance(source, np.ndarray):
         source = _from_array(source)
     if isinstance(source, Image.Image):
@@ -115,6 +117,25 @@ def read_bytes(path: Path) -> bytes:
         if status.st_size > MAX_BYTES:
             raise PictureError(_TOO_MANY_BYTES)
         return file.read()
+
+
+@contextlib.contextmanager
+def naming_errors(source: Source) -> Iterator[None]:
+    """Turns the reason why a picture cannot be read into a whole sentence."""
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the picture"
+    try:
+        yield
+    except PictureError as error:
+        raise PictureError(f"Cannot use {name}: {error}.") from error
+    except OSError as error:
+        raise CbirError(f"Cannot read {name}: {error.strerror}. Check the path, and that its drive is there.") from error
+
+
+def file_behind(source: Source) -> Source:
+    """A PIL image that is opened but not yet decoded stands for its file, and so gives just what the file gives."""
+    if isinstance(source, ImageFile.ImageFile) and source.tile and source.filename and source.tell() == 0:
+        return os.fsdecode(source.filename)
+    return source
 
 
 def content_hash(data: bytes) -> str:
@@ -161,7 +182,7 @@ def _decoding_errors() -> Iterator[None]:
 def _open(stream: IO[bytes]) -> Image.Image:
     header = stream.read(16)
     if not header:
-        raise PictureError("it is empty")
+        raise PictureError(EMPTY)
     if header.startswith((b"FUJIFILM", b"IIRO", b"IIU\0")) or header[8:12] in (b"CR\x02\0", b"crx "):
         raise PictureError(CAMERA_RAW)
     image = Image.open(stream, formats=FORMATS)

@@ -6,7 +6,7 @@ from typing import Any
 import numba
 
 # Sums may be regrouped, so that loops vectorise. Infinities keep their meaning: MSHP blocks with them.
-_FAST_MATH = {"reassoc", "contract", "nsz"}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -15,13 +15,12 @@ def kernel(function: Callable[..., Any]) -> Any:
     Kernels release the GIL and run under thread pools: numba's own `parallel=True` aborts the process when two of
     Streamlit's threads enter it.
     """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH}
     try:
-        return numba.njit(cache=True, **options)(function)
+        return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # numba found no folder that it can write to
-        return numba.njit(**options)(function)
+        return numba.njit(**_OPTIONS)(function)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A helper that is compiled into the kernels that call it."""
-    return numba.njit(inline="always")(function)
+    return numba.njit(forceinline=True, **_OPTIONS)(function)

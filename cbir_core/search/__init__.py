@@ -1,0 +1,1 @@
+"""From a query's features to ranked results."""

@@ -1,0 +1,1 @@
+"""Folders, to pictures, to features, to the store."""

@@ -1,0 +1,70 @@
+"""Describing pictures on an existing Dask cluster. Only this process writes."""
+
+import importlib.metadata
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from typing import Any
+
+from cbir_core.errors import CbirError
+from cbir_core.indexing.describe import Described, Task, describe
+from cbir_core.indexing.run import Workers
+from cbir_core.store.pictures import Skipped
+from cbir_core.threads import bounded_map
+
+CONNECT_SECONDS = 10
+NO_WORKER_SECONDS = 30
+
+
+def on_cluster(address: str) -> Workers:
+    try:
+        import distributed
+    except ImportError:
+        raise CbirError("A cluster needs Dask. Install it with `pip install distributed`.") from None
+
+    def run(tasks: Sequence[Task]) -> Iterator[Described | Skipped]:
+        try:
+            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise CbirError(f"No Dask scheduler answers at {address}. Check that `dask scheduler` runs there.") from error
+        finished = threading.Event()
+        threading.Thread(target=_close_when_deserted, args=(client, finished), daemon=True).start()
+        try:
+            _check_workers(client)
+            in_flight = 32 * max(2, sum(client.nthreads().values()))
+            for result in bounded_map(client.get_executor(pure=False), describe, tasks, in_flight):
+                _check_visible(result)
+                yield result
+        except (CancelledError, OSError, distributed.KilledWorker, distributed.client.ClosedClientError) as error:
+            raise CbirError(f"The cluster at {address} has no workers left. Start some, and index again to go on.") from error
+        finally:
+            finished.set()
+            client.close()
+
+    return run
+
+
+def _check_workers(client: Any) -> None:
+    """A task that a worker cannot even unpickle would fail in obscure ways."""
+    for worker, answer in client.run(importlib.metadata.version, "cbir", on_error="return").items():
+        if isinstance(answer, Exception):
+            raise CbirError(f"The worker {worker} lacks this package. Install the same release on all.")
+
+
+def _check_visible(result: Described | Skipped) -> None:
+    if isinstance(result, Skipped) and result.size is None and "cannot be read" in (result.reason or ""):
+        if os.access(result.path, os.R_OK):
+            raise CbirError(f"A worker cannot read {result.path}. Every worker must see the folder at that same path.")
+
+
+def _close_when_deserted(client: Any, finished: threading.Event) -> None:
+    """Dask would wait for ever for a new worker. Closing the client cancels what is pending."""
+    idle = 0
+    while not finished.wait(1) and idle < NO_WORKER_SECONDS:
+        try:
+            idle = 0 if client.nthreads() else idle + 1
+        except (OSError, AttributeError):
+            idle += 1
+    if not finished.is_set():
+        client.close()

@@ -1,0 +1,105 @@
+"""The exact k nearest pictures, without matching most of them.
+
+The 216 features fall into 27 groups of eight. For a group, Σ |x − y| / (x + y) ≥ |Σx − Σy| / (max x + max y), which
+bounds a tile distance from below at an eighth of the cost. Any matching of a matrix costs at least its row minima plus
+the column minima of what is left. Pictures are matched in the order of that bound, until it passes the k-th distance.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from cbir_core import matching, simd
+from cbir_core.jit import inlined, kernel
+from cbir_core.methods.hiremath.tiles import FEATURES, TILES
+
+_GROUPS = 28  # one is padding, as the terms are taken four at a time
+_SLACK = 0.9999  # for float32 rounding in the bound
+
+
+@kernel
+def group_summaries(pictures: np.ndarray) -> np.ndarray:
+    """(pictures / 16, tile, group, sum or maximum, 16): a lane for each picture."""
+    batches = (len(pictures) + 15) // 16
+    summaries = simd.aligned_floats(batches * TILES * _GROUPS * 32).reshape(batches, TILES, _GROUPS, 2, 16)
+    summaries[:] = 1
+    values = np.empty(TILES * FEATURES, np.float32)
+    groups = values.reshape(TILES, FEATURES // 8, 8)
+    for row in range(len(pictures)):
+        matching.decode_into(pictures[row], values)
+        for tile in range(TILES):
+            for group in range(FEATURES // 8):
+                total = largest = np.float32(0)
+                for i in range(8):
+                    total += groups[tile, group, i]
+                    largest = max(largest, groups[tile, group, i])
+                summaries[row // 16, tile, group, 0, row % 16] = total
+                summaries[row // 16, tile, group, 1, row % 16] = largest
+    return summaries
+
+
+@inlined
+def _term(query: np.ndarray, i: int, summaries: np.ndarray, batch: int, j: int, group: int) -> Any:
+    total, largest = simd.load(summaries, (batch, j, group, 0, 0), 16), simd.load(summaries, (batch, j, group, 1, 0), 16)
+    return simd.magnitude(total - query[i, group, 0]), largest + query[i, group, 1]
+
+
+@kernel
+def lower_bounds(tiles: np.ndarray, summaries: np.ndarray, grids: np.ndarray) -> np.ndarray:
+    """(grid, picture): no more than D_qt on that grid. `grids` holds each one's first tile and count."""
+    query = group_summaries(tiles.reshape(1, TILES, FEATURES))[0, :, :, :, 0].copy()
+    bounds = np.empty((len(grids), len(summaries) * 16), np.float32)
+    row = simd.aligned_floats(TILES * 16).reshape(TILES, 16)
+    column_minima = simd.aligned_floats(TILES * 16).reshape(TILES, 16)
+    zero, infinity = simd.filled(np.float32(0), 16), simd.filled(np.float32(np.inf), 16)
+    for batch in range(len(summaries)):
+        column_minima[:] = np.inf
+        for grid in range(len(grids)):
+            first, end = grids[grid, 0], grids[grid, 0] + grids[grid, 1]
+            bound = zero
+            for j in range(first, end):
+                row_minimum = infinity
+                for i in range(first, end):
+                    distance = zero
+                    for group in range(0, _GROUPS, 4):
+                        distance += matching.four_fractions(
+                            _term(query, i, summaries, batch, j, group),
+                            _term(query, i, summaries, batch, j, group + 1),
+                            _term(query, i, summaries, batch, j, group + 2),
+                            _term(query, i, summaries, batch, j, group + 3),
+                        )
+                    simd.store(row, (i, 0), distance)
+                    row_minimum = simd.minimum(row_minimum, distance)
+                bound += row_minimum
+                for i in range(first, end):
+                    rest = simd.load(row, (i, 0), 16) - row_minimum
+                    simd.store(column_minima, (i, 0), simd.minimum(simd.load(column_minima, (i, 0), 16), rest))
+            for i in range(first, end):
+                bound += simd.load(column_minima, (i, 0), 16)
+            simd.store(bounds, (grid, batch * 16), simd.maximum(bound * _SLACK - 0.01, 0))
+    return bounds
+
+
+@kernel
+def refine(
+    tiles: np.ndarray, pictures: np.ndarray, grids: np.ndarray, parts: np.ndarray, order: np.ndarray, count: int
+) -> np.ndarray:
+    """Replace bounds in `parts` (a row a grid, then D3) by true distances. Returns the pictures that were finished."""
+    lanes = [matching.in_lanes(tiles[first : first + size]) for first, size in grids]
+    target, matrix, pairs = matching.workspace(FEATURES)
+    nearest = np.full(count, np.inf)
+    limit = np.inf
+    finished = np.zeros(len(pictures), np.bool_)
+    for row in order:
+        for grid in (1, 2, 0, 3):  # the small grids cost a twelfth as much
+            if parts[:, row].sum() > limit:
+                break
+            first, size = grids[grid]
+            matching.fill_matrix(lanes[grid], pictures[row, first : first + size], target, matrix)
+            parts[grid, row] = matching.match(matrix, size, pairs)
+        else:
+            finished[row] = True
+            farthest = nearest.argmax()
+            nearest[farthest] = min(nearest[farthest], parts[:, row].sum())
+            limit = nearest.max() + 1e-6
+    return np.flatnonzero(finished)

@@ -1,0 +1,91 @@
+"""Groups of identical files and of edited copies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cbir_core.errors import CbirError
+from cbir_core.progress import Progress
+from cbir_core.search.catalogue import Catalogue
+from cbir_core.search.copies import find_copies
+from cbir_core.search.results import Entry
+from cbir_core.store import pictures as stored
+from cbir_core.store.file import reading
+
+
+@dataclass(frozen=True)
+class Copy(Entry):
+    width: int
+    height: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Group:
+    kind: str  # "identical" when every file has the same bytes, else "edited"
+    copies: tuple[Copy, ...]  # the best first: most pixels, then most bytes
+
+    @property
+    def paths(self) -> list[str]:
+        return [copy.path for copy in self.copies]
+
+    @property
+    def spare_bytes(self) -> int:
+        """What the files after the best take. Links to one file are indexed once, so they never count."""
+        return sum(copy.bytes for copy in self.copies[1:])
+
+
+def find_groups(path: Path, catalogue: Catalogue, progress: Progress) -> list[Group]:
+    """Those with the most space to save come first."""
+    _, first, holders = np.unique(catalogue.files["key"], return_index=True, return_counts=True)
+    pictures = catalogue.files["picture"][first]  # in the order of their hashes, so names play no part
+
+    def thumbnails(numbers: Sequence[int]) -> list[bytes]:
+        wanted = pictures[list(numbers)].tolist()
+        with reading(path) as db:
+            found = stored.read_thumbnails(db, wanted)
+        if len(found) < len(set(wanted)):
+            raise CbirError("Pictures were removed during the search for copies. Start it again.")
+        return [found[picture] for picture in wanted]
+
+    families = find_copies(len(pictures), thumbnails, progress)
+    edited = [number for family in families for number in family]
+    families += [[number] for number in np.setdiff1d(np.flatnonzero(holders > 1), edited)]
+
+    members = [catalogue.files["id"][catalogue.files_of(pictures[family])[0]].tolist() for family in families]
+    with reading(path) as db:
+        files = {file.id: file for file in stored.read_files(db, (id for ids in members for id in ids))}
+        sizes = stored.read_sizes(db, {file.picture for file in files.values()})
+    copies = {
+        id: Copy(file.state.path, file.state.label, file.picture, *sizes[file.picture], file.state.size)
+        for id, file in files.items()
+    }
+    groups = [
+        Group("edited" if len(family) > 1 else "identical", tuple(sorted(present, key=_best_first)))
+        for family, ids in zip(families, members, strict=True)
+        if len(present := [copies[id] for id in ids if id in copies]) > 1
+    ]
+    return sorted(groups, key=lambda group: (-group.spare_bytes, group.paths))
+
+
+def _best_first(copy: Copy) -> tuple[int, int, str]:
+    return -copy.width * copy.height, -copy.bytes, copy.path
+
+
+def as_rows(groups: Sequence[Group]) -> list[dict[str, object]]:
+    """A row a file, for a spreadsheet."""
+    return [
+        {"group": number, "kind": group.kind, "best": copy is group.copies[0], **_facts(copy)}
+        for number, group in enumerate(groups, 1)
+        for copy in group.copies
+    ]
+
+
+def as_json(groups: Sequence[Group]) -> list[dict[str, object]]:
+    return [{"kind": g.kind, "paths": g.paths, "files": [_facts(copy) for copy in g.copies]} for g in groups]
+
+
+def _facts(copy: Copy) -> dict[str, object]:
+    return {"path": copy.path, "width": copy.width, "height": copy.height, "bytes": copy.bytes}

@@ -1,0 +1,230 @@
+"""Opening, checking, making and rewriting a collection's file.
+
+A DuckDB writer locks out every other process, and a reader locks out writers. So no connection is kept: each piece of
+work opens the file, runs one transaction and closes it.
+"""
+
+import contextlib
+import os
+import random
+import shutil
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+import duckdb
+import filelock
+
+from cbir_core.errors import CbirError
+from cbir_core.progress import Progress
+
+FORMAT = 1
+Database = duckdb.DuckDBPyConnection
+
+_SCHEMA = """
+CREATE TABLE cbir (key VARCHAR PRIMARY KEY, value VARCHAR NOT NULL);
+CREATE TABLE folders (position BIGINT NOT NULL, raw_path BLOB NOT NULL, path VARCHAR NOT NULL);
+CREATE TABLE excludes (pattern BLOB NOT NULL);
+CREATE TABLE methods (name VARCHAR NOT NULL, stamp VARCHAR NOT NULL, arrays VARCHAR NOT NULL, seconds DOUBLE NOT NULL,
+    timed BIGINT NOT NULL);
+CREATE TABLE pictures (id BIGINT NOT NULL, hash VARCHAR NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL,
+    thumbnail BLOB NOT NULL USING COMPRESSION uncompressed);
+CREATE TABLE files (id BIGINT NOT NULL, picture BIGINT NOT NULL, raw_path BLOB NOT NULL, path VARCHAR NOT NULL,
+    label VARCHAR, folder BLOB NOT NULL, volume BLOB NOT NULL, bytes BIGINT NOT NULL, mtime_ns BIGINT NOT NULL,
+    inode UBIGINT NOT NULL);
+CREATE TABLE skipped (raw_path BLOB NOT NULL, path VARCHAR NOT NULL, reason VARCHAR, bytes BIGINT, mtime_ns BIGINT);
+CREATE SCHEMA features;
+CREATE SCHEMA neighbours;
+"""
+_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
+    "memory_limit": "512MB",
+    "temp_directory": "",  # thumbnails never spill into files that others could read
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "storage_compatibility_version": "v1.4.0",
+}
+_WAIT_SECONDS = 60
+_VERIFIED_BYTES = 300_000_000
+_turns: dict[Path, threading.Lock] = {}
+
+
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[Database]:
+    if not path.exists():
+        raise CbirError(f"There is no collection at {path}. Make one with `cbir index FOLDER` or `cbir get sample`.")
+    with _connected(path, "READ_ONLY") as db:
+        _check_format(db, path)
+        yield db
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[Database]:
+    """One transaction. Call it only inside `sole_writer`."""
+    if not path.exists():
+        raise CbirError(f"The collection at {path} was deleted while it was being changed.")
+    with _connected(path, "READ_WRITE") as db:
+        os.close(os.open(_log(path), os.O_CREAT | os.O_WRONLY, 0o600))  # DuckDB would let everyone read it
+        db.begin()
+        yield db
+        db.commit()
+
+
+@contextlib.contextmanager
+def sole_writer(path: Path, progress: Progress) -> Iterator[None]:
+    """Wait for any other writer to finish, and make the file if there is none. Readers go on meanwhile."""
+    if path.exists():
+        _verify(path)
+    lock = filelock.FileLock(_beside(path, "lock"), mode=0o600)
+    with _explained(path):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        while not lock.is_locked:
+            try:
+                lock.acquire(timeout=0.5)
+            except filelock.Timeout:
+                progress("Waiting for another indexer", 0, 0)
+    try:
+        shutil.rmtree(_beside(path, "new"), ignore_errors=True)  # what a killed run left half made
+        if not path.exists():
+            _create(path)
+        yield
+    finally:
+        lock.release()
+
+
+def change_mark(path: Path) -> object:
+    """Equal to an earlier mark only if nothing was committed in between."""
+    marks = []
+    for file in (path, _log(path)):
+        with contextlib.suppress(OSError):
+            status = file.stat()
+            tick = 2e9 if status.st_mtime_ns % 10_000_000 == 0 else 2e7  # FAT and some network drives keep coarse time
+            if abs(time.time_ns() - status.st_mtime_ns) < tick:
+                return object()  # another commit could still get the same time
+            marks.append((status.st_ino, status.st_mtime_ns, status.st_size))
+    return marks or object()
+
+
+def compact(path: Path) -> None:
+    """Write the collection afresh. Only that takes deleted rows, and their thumbnails, out of the file."""
+    with _replacement(path) as new, _connected(path, "READ_WRITE") as db:
+        db.execute(f"ATTACH {_quoted(new)} AS fresh; COPY FROM DATABASE collection TO fresh; CHECKPOINT collection")
+
+
+def delete(path: Path) -> None:
+    """A file of another program's is refused. A damaged one goes too, as nothing else can be done with it."""
+    with contextlib.suppress(DamagedError), reading(path):
+        pass
+    try:
+        with filelock.FileLock(_beside(path, "lock"), timeout=0, mode=0o600), _turn(path), _explained(path):
+            shutil.rmtree(_beside(path, "new"), ignore_errors=True)
+            _log(path).unlink(missing_ok=True)
+            path.unlink()
+    except filelock.Timeout:
+        raise CbirError(f"{path.stem} is being indexed. Stop that first, then delete it.") from None
+    _beside(path, "lock").unlink(missing_ok=True)
+
+
+class DamagedError(CbirError):
+    """A DuckDB file that fails its own checks."""
+
+
+def _create(path: Path) -> None:
+    with _explained(path):
+        _log(path).unlink(missing_ok=True)  # the log of a deleted file must not be played into a new one
+    with _replacement(path) as new, _connected(new, "READ_WRITE") as db:
+        db.execute(_SCHEMA)
+        db.execute(f"INSERT INTO cbir VALUES ('format', {FORMAT}), ('identity', '{uuid.uuid4()}'), ('next_id', 0)")
+
+
+@contextlib.contextmanager
+def _replacement(path: Path) -> Iterator[Path]:
+    """A file made in private, which takes the place of `path` only when it is whole."""
+    folder = _beside(path, "new")
+    try:
+        with _explained(path):
+            folder.mkdir(mode=0o700)
+            yield folder / path.name
+            if _log(folder / path.name).exists():
+                raise OSError("the disk is full")  # closing hides a failed checkpoint, and leaves the log
+            (folder / path.name).chmod(0o600)
+            with _turn(path):
+                (folder / path.name).replace(path)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _verify(path: Path) -> None:
+    """DuckDB notices a damaged block only when it reads it. So read them all before writing, where that is quick."""
+    with reading(path) as db:
+        if path.stat().st_size <= _VERIFIED_BYTES:
+            for schema, table in db.execute("SELECT schema_name, table_name FROM duckdb_tables()").fetchall():
+                db.execute(f"SELECT max(hash(COLUMNS(*))) FROM {identifier(schema)}.{identifier(table)}").fetchall()
+
+
+def _check_format(db: Database, path: Path) -> None:
+    try:
+        [(version,)] = db.execute("SELECT value::INTEGER FROM cbir WHERE key = 'format'").fetchall()
+    except (duckdb.CatalogException, duckdb.BinderException, duckdb.ConversionException, ValueError):
+        raise CbirError(f"{path} is a database, but not a picture collection. Choose another name.") from None
+    if version > FORMAT:
+        raise CbirError(f"{path} has format {version}, newer than this program's {FORMAT}. Upgrade the program.")
+
+
+@contextlib.contextmanager
+def _connected(path: Path, access: str) -> Iterator[Database]:
+    deadline = time.monotonic() + _WAIT_SECONDS
+    with _turn(path), _explained(path), duckdb.connect(config=_SETTINGS) as db:
+        while True:
+            try:
+                db.execute(f"ATTACH {_quoted(path)} AS collection (TYPE duckdb, {access})")
+                break
+            except duckdb.IOException as error:
+                # DuckDB has one type for every I/O error. These are its words on POSIX and on Windows.
+                if not any(words in str(error) for words in ("Could not set lock", "used by another process")):
+                    raise
+                if time.monotonic() > deadline:
+                    raise CbirError(f"Another program keeps {path} open. Close its connection, and try again.") from None
+                time.sleep(random.uniform(0.005, 0.05))
+        db.execute("USE collection; SET enable_progress_bar = false")
+        yield db
+
+
+@contextlib.contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, duckdb.OperationalError, duckdb.FatalException, duckdb.InternalException) as error:
+        detail = str(error).splitlines()[0]
+        if "not a valid DuckDB" in detail:
+            raise CbirError(f"{path} is not a picture collection. Choose another name.") from error
+        if "version number" in detail or "newer version" in str(error):
+            raise CbirError(f"{path} was written by a newer DuckDB. Upgrade the program.") from error
+        if isinstance(error, duckdb.InternalException) or any(
+            words in detail for words in ("Corrupt", "checksum", "Could not read", "Serialization")
+        ):
+            raise DamagedError(f"{path} is damaged. Restore it from a backup, or delete it and index again.") from error
+        raise CbirError(f"Cannot use {path} ({detail}). Check the free space and permissions, and try again.") from error
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _quoted(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"
+
+
+def _turn(path: Path) -> threading.Lock:
+    """The file lock belongs to the whole process, so its threads take turns here."""
+    return _turns.setdefault(path, threading.Lock())
+
+
+def _log(path: Path) -> Path:
+    return path.with_name(f"{path.name}.wal")
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return path.with_name(f".{path.name}.{suffix}")
