@@ -51,7 +51,9 @@ def photograph(picture, clutter, conditions, seed):
     width = int(rng.choice(CAMERA_WIDTHS))
     frame = cv2.resize(cv2.cvtColor(scene, cv2.COLOR_RGB2BGR), (width, width * 3 // 4))
     quality = int(rng.integers(conditions.quality, 96))
-    return Photo(cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes(), corners / (WIDTH, HEIGHT))
+    return Photo(
+        cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes(), corners / (WIDTH, HEIGHT)
+    )
 
 
 def _desk(clutter, rng):
@@ -102,7 +104,9 @@ def _lay(scene, printed, conditions, rng, strips=12):
             goal = goal - (left, top)
             warp = cv2.getPerspectiveTransform(source.astype(np.float32), goal.astype(np.float32))
             strip = cv2.warpPerspective(printed, warp, window.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
-            mask = cv2.fillConvexPoly(np.zeros(window.shape[:2], np.uint8), np.rint(goal[[0, 2, 3, 1]]).astype(np.int32), 1)
+            mask = cv2.fillConvexPoly(
+                np.zeros(window.shape[:2], np.uint8), np.rint(goal[[0, 2, 3, 1]]).astype(np.int32), 1
+            )
             np.copyto(window, strip, where=mask[..., None] > 0)
     return np.array([seen[0, 0], seen[-1, 0], seen[-1, 1], seen[0, 1]])
 

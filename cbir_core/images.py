@@ -128,7 +128,9 @@ def naming_errors(source: Source) -> Iterator[None]:
     except PictureError as error:
         raise PictureError(f"Cannot use {name}: {error}.") from error
     except OSError as error:
-        raise CbirError(f"Cannot read {name}: {error.strerror}. Check the path, and that its drive is there.") from error
+        raise CbirError(
+            f"Cannot read {name}: {error.strerror}. Check the path, and that its drive is there."
+        ) from error
 
 
 def file_behind(source: Source) -> Source:

@@ -169,9 +169,11 @@ def _lane_by_lane(instruction: Callable[..., Any]) -> Any:
 def _arithmetic(for_integers: str, for_floats: str = "") -> Any:
     # Floats are never regrouped, so a sum is the same in every kernel that computes it.
     return _lane_by_lane(
-        lambda builder, dtype, a, b: getattr(builder, for_floats)(a, b, flags=["contract"])
-        if isinstance(dtype, types.Float)
-        else getattr(builder, for_integers)(a, b)
+        lambda builder, dtype, a, b: (
+            getattr(builder, for_floats)(a, b, flags=["contract"])
+            if isinstance(dtype, types.Float)
+            else getattr(builder, for_integers)(a, b)
+        )
     )
 
 
@@ -229,7 +231,9 @@ def first_set(_: Any, vector: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
         flags = builder.trunc(args[0], ir.VectorType(ir.IntType(1), vector.lanes))
-        return builder.cttz(builder.zext(builder.bitcast(flags, ir.IntType(vector.lanes)), ir.IntType(64)), cgutils.false_bit)
+        return builder.cttz(
+            builder.zext(builder.bitcast(flags, ir.IntType(vector.lanes)), ir.IntType(64)), cgutils.false_bit
+        )
 
     return types.int64(vector), emit
 

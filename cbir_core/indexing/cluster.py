@@ -27,7 +27,9 @@ def on_cluster(address: str) -> Workers:
         try:
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
-            raise CbirError(f"No Dask scheduler answers at {address}. Check that `dask scheduler` runs there.") from error
+            raise CbirError(
+                f"No Dask scheduler answers at {address}. Check that `dask scheduler` runs there."
+            ) from error
         finished = threading.Event()
         threading.Thread(target=_close_when_deserted, args=(client, finished), daemon=True).start()
         try:
@@ -37,7 +39,9 @@ def on_cluster(address: str) -> Workers:
                 _check_visible(result)
                 yield result
         except (CancelledError, OSError, distributed.KilledWorker, distributed.client.ClosedClientError) as error:
-            raise CbirError(f"The cluster at {address} has no workers left. Start some, and index again to go on.") from error
+            raise CbirError(
+                f"The cluster at {address} has no workers left. Start some, and index again to go on."
+            ) from error
         finally:
             finished.set()
             client.close()

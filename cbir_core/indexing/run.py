@@ -154,10 +154,14 @@ def drop(path: Path, folder: str | None, exclude: str | None) -> int:
     if not leaving and folder not in settings.folders and exclude not in settings.excludes:
         raise CbirError(f"{path.stem} does not have {folder or exclude}. `cbir status` lists what it has.")
     with writing(path) as db:
-        folders, excludes = (tuple(x for x in xs if x not in (folder, exclude)) for xs in (settings.folders, settings.excludes))
+        folders, excludes = (
+            tuple(x for x in xs if x not in (folder, exclude)) for xs in (settings.folders, settings.excludes)
+        )
         write_settings(db, replace(settings, folders=folders, excludes=excludes))
         pictures.remove_files(db, leaving)
-        pictures.write_skipped(db, [entry for entry in skipped if not (folder and Path(entry.path).is_relative_to(folder))])
+        pictures.write_skipped(
+            db, [entry for entry in skipped if not (folder and Path(entry.path).is_relative_to(folder))]
+        )
     return len(leaving)
 
 

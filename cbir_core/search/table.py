@@ -71,7 +71,9 @@ class Table:
             size = _rows_a_block(self.method, tuple(self.method.arrays))
             for start in range(0, len(pictures), size):
                 with reading(self.path) as db:
-                    block = Block(*stored.read_features(db, self.method, self.method.arrays, pictures[start : start + size]))
+                    block = Block(
+                        *stored.read_features(db, self.method, self.method.arrays, pictures[start : start + size])
+                    )
                 if len(block.pictures):
                     yield self.rows_of(block.pictures), block
             return

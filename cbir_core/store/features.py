@@ -45,7 +45,9 @@ def write_features(db: Database, method: Method, features: Mapping[int, Features
         for picture, arrays in features.items()
     ]
     insert(db, f"features.{identifier(method.name)}", rows)
-    db.execute("UPDATE methods SET seconds = seconds + ?, timed = timed + ? WHERE name = ?", [seconds, len(rows), method.name])
+    db.execute(
+        "UPDATE methods SET seconds = seconds + ?, timed = timed + ? WHERE name = ?", [seconds, len(rows), method.name]
+    )
 
 
 def read_features(db: Database, method: Method, names: Iterable[str], pictures: np.ndarray) -> tuple[np.ndarray, Rows]:

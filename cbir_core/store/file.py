@@ -186,7 +186,9 @@ def _connected(path: Path, access: str) -> Iterator[Database]:
                 if not any(words in str(error) for words in ("Could not set lock", "used by another process")):
                     raise
                 if time.monotonic() > deadline:
-                    raise CbirError(f"Another program keeps {path} open. Close its connection, and try again.") from None
+                    raise CbirError(
+                        f"Another program keeps {path} open. Close its connection, and try again."
+                    ) from None
                 time.sleep(random.uniform(0.005, 0.05))
         db.execute("USE collection; SET enable_progress_bar = false")
         yield db
@@ -206,7 +208,9 @@ def _explained(path: Path) -> Iterator[None]:
             words in detail for words in ("Corrupt", "checksum", "Could not read", "Serialization")
         ):
             raise DamagedError(f"{path} is damaged. Restore it from a backup, or delete it and index again.") from error
-        raise CbirError(f"Cannot use {path} ({detail}). Check the free space and permissions, and try again.") from error
+        raise CbirError(
+            f"Cannot use {path} ({detail}). Check the free space and permissions, and try again."
+        ) from error
 
 
 def identifier(name: str) -> str:

@@ -49,7 +49,9 @@ def _with_squares(projected: np.ndarray, origin: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _log_likelihood_terms(priors: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _log_likelihood_terms(
+    priors: np.ndarray, means: np.ndarray, deviations: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """log(prior · density) is linear in (x, x²): its slopes, and its offset up to a shared constant."""
     count, dimensions = means.shape
     slopes, offsets = np.empty((count, 2 * dimensions), np.float32), np.empty(count, np.float32)
@@ -95,7 +97,7 @@ def _softmax(scores: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np
 @kernel
 def _gradients(members: np.ndarray, sums: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> np.ndarray:
     count, dimensions = means.shape
-    gradients = np.empty((count, 2 * dimensions+1), np.float32)
+    gradients = np.empty((count, 2 * dimensions + 1), np.float32)
     for k in range(count):
         mass, row = np.float32(0), gradients[k]
         for n in range(members.shape[1]):
@@ -104,5 +106,5 @@ def _gradients(members: np.ndarray, sums: np.ndarray, means: np.ndarray, deviati
             mean, deviation, first, second = means[k, d], deviations[k, d], sums[k, d], sums[k, dimensions + d]
             row[d] = (first - mass * mean) / deviation
             row[dimensions + d] = ((second - 2 * mean * first + mass * mean * mean) / deviation**2 - mass) / np.sqrt(2)
-        row[-1]=mass
+        row[-1] = mass
     return gradients

@@ -91,7 +91,9 @@ def haar_method(name: str, space: Space, bins: int, about: str) -> Method:
 
     def explain(query: Picture, target: Picture) -> Account:
         a, b = histogram(query), histogram(target)
-        steps = CodeSteps(ColourSteps(space, (query, target), (a, b)), (halves(a), halves(b)), (haar_bits(a), haar_bits(b)))
+        steps = CodeSteps(
+            ColourSteps(space, (query, target), (a, b)), (halves(a), halves(b)), (haar_bits(a), haar_bits(b))
+        )
         differing = steps.bits[0] != steps.bits[1]
         levels = range(1, bins.bit_length())
         return Account(tuple(Part(f"level {n}", float(differing[level_nodes(n)].sum())) for n in levels), steps)

@@ -40,7 +40,10 @@ def group_summaries(pictures: np.ndarray) -> np.ndarray:
 
 @inlined
 def _term(query: np.ndarray, i: int, summaries: np.ndarray, batch: int, j: int, group: int) -> Any:
-    total, largest = simd.load(summaries, (batch, j, group, 0, 0), 16), simd.load(summaries, (batch, j, group, 1, 0), 16)
+    total, largest = (
+        simd.load(summaries, (batch, j, group, 0, 0), 16),
+        simd.load(summaries, (batch, j, group, 1, 0), 16),
+    )
     return simd.magnitude(total - query[i, group, 0]), largest + query[i, group, 1]
 
 

@@ -26,7 +26,9 @@ def are_alike(first: np.ndarray, second: np.ndarray) -> bool:
     if moments[:, 2].max() < _BANDING_ENERGY:  # blank pictures agree without being copies
         return False
     # Each direction is judged alone: any two pages of text agree downwards, where the lines are.
-    return all(_edges_agree(*direction) for direction in moments) and _tint(darker, brighter, rows, columns) < _WORST_TINT
+    return (
+        all(_edges_agree(*direction) for direction in moments) and _tint(darker, brighter, rows, columns) < _WORST_TINT
+    )
 
 
 def _toned_like(pixels: np.ndarray, model: np.ndarray) -> np.ndarray:
@@ -53,7 +55,8 @@ def _tint(first: np.ndarray, second: np.ndarray, rows: int, columns: int) -> flo
     """The largest difference of colour, brightness apart, in any spot."""
     size = (4 * columns, 4 * rows)  # shrinking by a whole factor is many times faster
     ours, theirs = (
-        cv2.resize(cv2.resize(pixels, size), (columns, rows), interpolation=cv2.INTER_AREA) for pixels in (first, second)
+        cv2.resize(cv2.resize(pixels, size), (columns, rows), interpolation=cv2.INTER_AREA)
+        for pixels in (first, second)
     )
     difference = _spots(ours.astype(np.float32) - theirs)
     return float(np.abs(difference - difference.mean(axis=2, keepdims=True)).max())

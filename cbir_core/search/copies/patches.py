@@ -56,7 +56,9 @@ def find_patches(thumbnail: Thumbnail) -> Patches:
     found = len(windows)
     codes[:found] = np.ascontiguousarray(np.packbits(bits, axis=1, bitorder="little")).view("<u8")[:, 0]
     pixel = np.array([grey.shape[1] / width, grey.shape[0] / height])
-    places[:found] = np.column_stack([windows[:, 1:3] * pixel + (left, top), windows[:, 3:] * pixel * mirrored, swapped])
+    places[:found] = np.column_stack(
+        [windows[:, 1:3] * pixel + (left, top), windows[:, 3:] * pixel * mirrored, swapped]
+    )
     return Patches(codes, places)
 
 

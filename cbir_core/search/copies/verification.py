@@ -56,9 +56,7 @@ def _shrunk(pixels: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, np.ndar
     return small, stretch(small.shape[1] / width, small.shape[0] / height)
 
 
-def _shared(
-    first: Thumbnail, second: Thumbnail, matrix: np.ndarray
-) -> tuple[tuple[slice, slice], np.ndarray] | None:
+def _shared(first: Thumbnail, second: Thumbnail, matrix: np.ndarray) -> tuple[tuple[slice, slice], np.ndarray] | None:
     """The first's pixels that are content in both, and the shift to their corner. None if they are too few."""
     box = intersection(first.content, moved(second.content, np.linalg.inv(matrix)))
     left, top, right, bottom = (np.round(box) + (_RIM, _RIM, -_RIM, -_RIM)).astype(int)
