@@ -2,7 +2,9 @@
 
 from cbir_core.errors import CbirError
 from cbir_core.methods.base import Method
+from cbir_core.methods.classic import CLASSIC
 from cbir_core.methods.colour import HAAR63_HSV, HAAR63_LUV, HAAR_HSV, HAAR_LUV, HISTOGRAM
+from cbir_core.methods.deep import DEEP
 from cbir_core.methods.hiremath import HIREMATH
 
 METHODS: dict[str, Method] = {
@@ -14,6 +16,8 @@ METHODS: dict[str, Method] = {
         HAAR63_HSV,
         HAAR63_LUV,
         HISTOGRAM,
+        CLASSIC,
+        DEEP,
     )
 }
 

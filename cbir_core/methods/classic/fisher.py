@@ -8,6 +8,7 @@ from cbir_core.jit import kernel
 from cbir_core.methods.classic.products import product, row_products
 
 _FAINTEST = np.float32(-10)  # a Gaussian whose log-likelihood is this far below the best gets no share
+_FLOOR = 1.0  # a Gaussian with much less than a window's evidence fades out, and does not count in full
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,24 +22,31 @@ class Vocabulary:
     deviations: np.ndarray  # (Gaussians, dimensions)
 
 
-def moments_of(descriptors: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
-    """Each column of `descriptors` as x on the vocabulary's axes, above x²: (2 · dimensions, windows)."""
-    return _with_squares(product(vocabulary.axes, descriptors), vocabulary.origin)
+def encode(descriptors: np.ndarray, weights: np.ndarray, vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
+    """The Fisher vector of weighted columns, and how each column's weight was shared among the Gaussians.
 
-
-def memberships(moments: np.ndarray, weights: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
-    """Each window's weight, shared among the Gaussians by posterior probability: (Gaussians, windows)."""
+    The vector is (Gaussians, 2 · dimensions): the gradients for the means, then for the variances, as signed roots.
+    Every Gaussian that is present counts alike, so that a wide sky does not drown a small subject.
+    """
+    moments = _with_squares(product(vocabulary.axes, descriptors), vocabulary.origin)
     slopes, offsets = _log_likelihood_terms(vocabulary.priors, vocabulary.means, vocabulary.deviations)
-    return _softmax(product(slopes, moments), offsets, weights)
+    members = _softmax(product(slopes, moments), offsets, weights)
+    gradients = _gradients(members.sum(axis=1), row_products(members, moments), vocabulary)
+    sizes = np.abs(gradients)
+    sizes /= sizes.sum(axis=1, keepdims=True) + _FLOOR
+    return np.copysign(np.sqrt(sizes / max(sizes.sum(), 1e-12)), gradients), members
 
 
-def fisher_vector(moments: np.ndarray, members: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
-    """(Gaussians, 2 · dimensions): the gradients for the means, then the variances."""
-    return _gradients(members, row_products(members, moments), vocabulary.means, vocabulary.deviations)
+def _gradients(masses: np.ndarray, sums: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
+    mass, means, deviations = masses[:, None], vocabulary.means, vocabulary.deviations
+    firsts, seconds = sums[:, : means.shape[1]], sums[:, means.shape[1] :]
+    spread = (seconds - 2 * means * firsts + mass * means**2) / deviations**2
+    return np.concatenate([(firsts - mass * means) / deviations, (spread - mass) * 0.5**0.5], axis=1)
 
 
 @kernel
 def _with_squares(projected: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    """x − origin, above its square."""
     moments = np.empty((2 * len(projected), projected.shape[1]), np.float32)
     for d in range(len(projected)):
         values, firsts, seconds, centre = projected[d], moments[d], moments[len(projected) + d], origin[d]
@@ -92,19 +100,3 @@ def _softmax(scores: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np
         for n in range(len(row)):
             row[n] *= total[n]
     return scores
-
-
-@kernel
-def _gradients(members: np.ndarray, sums: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> np.ndarray:
-    count, dimensions = means.shape
-    gradients = np.empty((count, 2 * dimensions + 1), np.float32)
-    for k in range(count):
-        mass, row = np.float32(0), gradients[k]
-        for n in range(members.shape[1]):
-            mass += members[k, n]
-        for d in range(dimensions):
-            mean, deviation, first, second = means[k, d], deviations[k, d], sums[k, d], sums[k, dimensions + d]
-            row[d] = (first - mass * mean) / deviation
-            row[dimensions + d] = ((second - 2 * mean * first + mass * mean * mean) / deviation**2 - mass) / np.sqrt(2)
-        row[-1] = mass
-    return gradients

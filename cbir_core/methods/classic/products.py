@@ -1,4 +1,8 @@
-"""Matrix products on the calling thread. NumPy's would start BLAS threads under each of the indexer's own."""
+"""Matrix products on the calling thread, as quick as BLAS at these sizes.
+
+NumPy's and OpenCV's would start BLAS threads under each of the indexer's own, and a limit on those holds for the
+whole process, which is not a library's to change.
+"""
 
 import numpy as np
 
@@ -8,18 +12,23 @@ from cbir_core.jit import inlined, kernel
 @kernel
 def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """a @ b in float32, for a wide `b`. Working on 4 × 4 entries of `a` at once keeps them in registers."""
-    if len(a) % 4 or len(b) % 4 or a.shape[1] != len(b):
-        raise ValueError("both sides of a must be multiples of 4, and match b")
+    if len(a) % 4 or a.shape[1] != len(b):
+        raise ValueError("a needs a multiple of 4 rows, and a column for each row of b")
     result = np.zeros((len(a), b.shape[1]), np.float32)
+    whole = len(b) - len(b) % 4
     for i in range(0, len(a), 4):
         out = result[i : i + 4]
-        for k in range(0, len(b), 4):
+        for k in range(0, whole, 4):
             w = _four(a[i], k), _four(a[i + 1], k), _four(a[i + 2], k), _four(a[i + 3], k)
             b0, b1, b2, b3 = b[k], b[k + 1], b[k + 2], b[k + 3]
             for n in range(b.shape[1]):
                 x0, x1, x2, x3 = b0[n], b1[n], b2[n], b3[n]
                 for j in range(4):
                     out[j, n] += w[j][0] * x0 + w[j][1] * x1 + w[j][2] * x2 + w[j][3] * x3
+        for k in range(whole, len(b)):
+            for j in range(4):
+                for n in range(b.shape[1]):
+                    out[j, n] += a[i + j, k] * b[k, n]
     return result
 
 

@@ -30,7 +30,12 @@ def model_path() -> Path:
 
 
 def model_installed() -> bool:
-    return model_path().is_file()
+    return os.path.isfile(model_path())  # noqa: PTH113 (Path.is_file can raise)
+
+
+def require_model() -> None:
+    if not model_installed():
+        raise CbirError(f"The method deep needs its model: run `cbir get model` ({MODEL_MEGABYTES} MB).")
 
 
 def install_model(source: Path | None = None, progress: Progress = silent) -> Path:
@@ -60,11 +65,9 @@ def install_model(source: Path | None = None, progress: Progress = silent) -> Pa
 
 def open_model() -> Any:
     """The onnxruntime session, which all threads share. It is opened again only when the file changes."""
+    require_model()
     path = model_path()
-    try:
-        status = path.stat()
-    except OSError:
-        raise CbirError(f"The method deep needs its model: run `cbir get model` ({MODEL_MEGABYTES} MB).") from None
+    status = path.stat()
     with _opening:
         return _session(path, status.st_mtime_ns, status.st_size)
 

@@ -8,6 +8,7 @@ import numpy as np
 from cbir_core.images import resized
 from cbir_core.methods.deep.model import open_model
 
+WIDTH = 384  # of a token
 PATCH = 14  # pixels a side
 PATCHES = 96  # about this many a picture: 168 × 112 pixels at 3:2
 _LEARNED_SIDE = 37  # the model knows the positions of a grid of this many patches a side
@@ -27,8 +28,13 @@ def model_input(pixels: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
     return (small / np.float32(255) - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
 
 
-def tokens_of(image: np.ndarray) -> np.ndarray:
-    """(1 + patches, 384) from a `model_input`: the class token, then the patches by row."""
+def tokens_of(pixels: np.ndarray) -> np.ndarray:
+    """(1 + patches, WIDTH): the class token, then the patches of `patch_grid` by row."""
+    return run_model(model_input(pixels, patch_grid(pixels)))
+
+
+def run_model(image: np.ndarray) -> np.ndarray:
+    """The tokens of a `model_input` of any size."""
     rows, columns = image.shape[0] // PATCH, image.shape[1] // PATCH
     patches = image.reshape(rows, PATCH, columns, PATCH, 3).transpose(0, 2, 4, 1, 3).reshape(rows * columns, -1)
     return open_model().run(None, {"patches": patches, "down": _bicubic(rows), "across": _bicubic(columns)})[0]
