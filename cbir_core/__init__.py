@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from cbir_core.errors import CbirError
 
 if TYPE_CHECKING:
-    from cbir_core.collection import Collection, explain
+    from cbir_core.collection import Collection
+    from cbir_core.explanation import explain
 
 __all__ = ["CbirError", "Collection", "explain"]
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.core import event
 
 # Sums may be regrouped, so that loops vectorise. Infinities keep their meaning: MSHP blocks with them.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
@@ -24,3 +25,20 @@ def kernel(function: Callable[..., Any]) -> Any:
 def inlined(function: Callable[..., Any]) -> Any:
     """A helper that is compiled into the kernels that call it."""
     return numba.njit(forceinline=True, **_OPTIONS)(function)
+
+
+def when_compiling(tell: Callable[[], object]) -> None:
+    """Call `tell` once, if a kernel has to be compiled rather than loaded. That happens once an install."""
+
+    class Listener(event.Listener):
+        told = False
+
+        def on_start(self, _: event.Event) -> None:
+            if not self.told:
+                self.told = True
+                tell()
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    event.register("numba:compile", Listener())

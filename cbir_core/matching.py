@@ -139,12 +139,21 @@ def matched_distances(query: np.ndarray, pictures: np.ndarray, rows: np.ndarray,
     return distances
 
 
-def distance_matrix(query: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """d_ij from query tile i to target tile j. Both are (tiles, a multiple of 8) codes."""
-    decoded, matrix, _ = workspace(query.shape[1])
-    fill_matrix(in_lanes(query), target, decoded, matrix)
-    # Without the five bits that `match` writes over, so that the entries shown add up to its sum.
-    return (matrix[: len(target), : len(query)].T.view(np.int32) & ~31).view(np.float32)
+@kernel
+def distance_matrices(query: np.ndarray, pictures: np.ndarray, first: int) -> np.ndarray:
+    """For each picture, d_ij from the query's tile i to its tile `first` + j."""
+    tiles, features = query.shape
+    lanes = in_lanes(query)
+    target, matrix, _ = workspace(features)
+    keys = matrix.view(np.int32)
+    matrices = np.empty((len(pictures), tiles, tiles), np.int32)
+    for row in range(len(pictures)):
+        fill_matrix(lanes, pictures[row, first : first + tiles], target, matrix)
+        for i in range(tiles):
+            for j in range(tiles):
+                # Without the five bits that `match` writes over, so that the entries shown add up to its sum.
+                matrices[row, i, j] = keys[j, i] & ~31
+    return matrices.view(np.float32)
 
 
 def mshp(matrix: np.ndarray) -> np.ndarray:

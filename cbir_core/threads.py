@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -17,7 +17,7 @@ def core_count() -> int:
 
 def bounded_map(
     executor: Executor, work: Callable[[Item], Result], items: Iterable[Item], in_flight: int
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """`executor.map`, except that it never runs more than `in_flight` items ahead of its reader."""
     pending: deque[Future[Result]] = deque()
     try:

@@ -1,0 +1,1 @@
+"""Judging rankings by their labels, and the figures that the papers published."""

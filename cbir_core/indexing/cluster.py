@@ -1,15 +1,15 @@
 """Describing pictures on an existing Dask cluster. Only this process writes."""
 
+import contextlib
 import importlib.metadata
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from typing import Any
 
 from cbir_core.errors import CbirError
-from cbir_core.indexing.describe import Described, Task, describe
-from cbir_core.indexing.run import Workers
+from cbir_core.indexing.describe import UNREADABLE, Described, Task, Workers, describe
 from cbir_core.store.pictures import Skipped
 from cbir_core.threads import bounded_map
 
@@ -17,21 +17,18 @@ CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 30
 
 
-def on_cluster(address: str) -> Workers:
+@contextlib.contextmanager
+def on_cluster(address: str) -> Iterator[Workers]:
     try:
         import distributed
     except ImportError:
         raise CbirError("A cluster needs Dask. Install it with `pip install distributed`.") from None
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CbirError(f"No Dask scheduler answers at {address}. Check that `dask scheduler` runs there.") from error
 
-    def run(tasks: Sequence[Task]) -> Iterator[Described | Skipped]:
-        try:
-            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise CbirError(
-                f"No Dask scheduler answers at {address}. Check that `dask scheduler` runs there."
-            ) from error
-        finished = threading.Event()
-        threading.Thread(target=_close_when_deserted, args=(client, finished), daemon=True).start()
+    def run(tasks: Sequence[Task]) -> Generator[Described | Skipped, None, None]:
         try:
             _check_workers(client)
             in_flight = 32 * max(2, sum(client.nthreads().values()))
@@ -39,14 +36,15 @@ def on_cluster(address: str) -> Workers:
                 _check_visible(result)
                 yield result
         except (CancelledError, OSError, distributed.KilledWorker, distributed.client.ClosedClientError) as error:
-            raise CbirError(
-                f"The cluster at {address} has no workers left. Start some, and index again to go on."
-            ) from error
-        finally:
-            finished.set()
-            client.close()
+            raise CbirError(f"The cluster at {address} has no workers left. Start some, and index again.") from error
 
-    return run
+    finished = threading.Event()
+    threading.Thread(target=_close_when_deserted, args=(client, finished), daemon=True).start()
+    try:
+        yield run
+    finally:
+        finished.set()
+        client.close()
 
 
 def _check_workers(client: Any) -> None:
@@ -57,9 +55,9 @@ def _check_workers(client: Any) -> None:
 
 
 def _check_visible(result: Described | Skipped) -> None:
-    if isinstance(result, Skipped) and result.size is None and "cannot be read" in (result.reason or ""):
-        if os.access(result.path, os.R_OK):
-            raise CbirError(f"A worker cannot read {result.path}. Every worker must see the folder at that same path.")
+    unread = isinstance(result, Skipped) and (result.reason or "").startswith(UNREADABLE)
+    if isinstance(result, Skipped) and unread and os.access(result.path, os.R_OK):
+        raise CbirError(f"A worker cannot read {result.path}. Every worker must see the folder at that same path.")
 
 
 def _close_when_deserted(client: Any, finished: threading.Event) -> None:

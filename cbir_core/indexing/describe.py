@@ -1,6 +1,7 @@
 """The work on one file. It is the same on a thread and on a cluster's worker."""
 
 import time
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from cbir_core.errors import CbirError, PictureError
 from cbir_core.methods import get_method
 from cbir_core.methods.base import Features
 from cbir_core.store.pictures import FileState, Skipped
+
+UNREADABLE = "it cannot be read"
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,10 @@ class Described:
     picture: tuple[int, int, bytes] | None = None  # width, height and thumbnail of a new content
     features: dict[str, Features] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
+
+
+# Describes the tasks, on threads or on a cluster, and yields the results in order.
+Workers = Callable[[Sequence[Task]], Generator[Described | Skipped, None, None]]
 
 
 def describe(task: Task) -> Described | Skipped:
@@ -45,7 +52,7 @@ def describe(task: Task) -> Described | Skipped:
         listed = claims_to_be_one or str(error) not in (images.NOT_A_PICTURE, images.EMPTY)
         return Skipped(file.path, str(error) if listed else None, file.size, file.mtime_ns)
     except OSError as error:
-        return Skipped(file.path, f"it cannot be read ({error.strerror})")
+        return Skipped(file.path, f"{UNREADABLE} ({error.strerror})")
     except MemoryError:
         return Skipped(file.path, "there is not enough memory to decode it")
 
@@ -62,5 +69,5 @@ def check_stamps(stamps: dict[str, str]) -> None:
     for name, stamp in stamps.items():
         if get_method(name).stamp != stamp:
             raise CbirError(
-                f"A worker has version {get_method(name).stamp} of {name}, not {stamp}. Install the same release on all."
+                f"A worker has version {get_method(name).stamp} of {name}, not {stamp}. Give all the same release."
             )

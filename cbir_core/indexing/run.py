@@ -8,23 +8,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cbir_core.errors import CbirError
-from cbir_core.indexing.describe import Described, Task, describe
+from cbir_core.indexing.cluster import on_cluster
+from cbir_core.indexing.describe import Described, Workers, describe
 from cbir_core.indexing.ledger import Ledger
+from cbir_core.indexing.removal import purge
 from cbir_core.indexing.scan import scan
 from cbir_core.methods import METHODS, default_methods
 from cbir_core.methods.base import Method
 from cbir_core.progress import Progress
 from cbir_core.search.memory import Memory
-from cbir_core.search.table import SMALL
 from cbir_core.store import features, pictures
-from cbir_core.store.file import compact, reading, writing
+from cbir_core.store.file import reading, writing
 from cbir_core.store.pictures import Skipped
-from cbir_core.store.settings import add_to_counter, read_counter, read_settings, write_settings
+from cbir_core.store.settings import read_settings, write_settings
 from cbir_core.text import counted
 from cbir_core.threads import bounded_map
 
-# Describes the tasks, on threads or on a cluster, and yields the results in order.
-Workers = Callable[[Sequence[Task]], Iterator[Described | Skipped]]
+Commit = Callable[[list[Described]], None]
 
 _BATCH = 500
 _BATCH_SECONDS = 4
@@ -42,13 +42,20 @@ class Report:
     unavailable: tuple[str, ...]  # places that are away, whose pictures are kept
     notes: tuple[str, ...]
 
+    @property
+    def summary(self) -> str:
+        counts = {name: getattr(self, name) for name in ("added", "updated", "moved", "unchanged", "removed")}
+        return ", ".join(f"{count:,} {name}" for name, count in (counts | {"skipped": len(self.skipped)}).items())
 
-def on_threads(count: int) -> Workers:
-    def run(tasks: Sequence[Task]) -> Iterator[Described | Skipped]:
-        with ThreadPoolExecutor(count) as pool:
-            yield from bounded_map(pool, describe, tasks, 64 * count)  # enough to keep busy during a commit
 
-    return run
+@contextlib.contextmanager
+def workers_for(threads: int, scheduler: str | None) -> Iterator[Workers]:
+    if scheduler:
+        with on_cluster(scheduler) as workers:
+            yield workers
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            yield lambda tasks: bounded_map(pool, describe, tasks, 64 * threads)  # enough to keep busy during a commit
 
 
 def configure(
@@ -93,15 +100,19 @@ def rescan(memory: Memory, methods: Sequence[Method], notes: list[str], workers:
             if method.rerank:
                 memory.store_graph(method, progress)
 
-    unlinked = 0
-    with contextlib.closing(workers(tasks)) as results:  # type: ignore[type-var]
-        for batch in _batches(results, relisted, ledger, len(tasks), progress):
-            with writing(path) as db:
-                ledger.record(db, batch)
-            unlinked += len(batch)
-            if unlinked >= _LINK_EVERY and len(tasks) > 2 * _LINK_EVERY:
-                link()
-                unlinked = 0
+    def commit(batch: list[Described]) -> None:
+        before = ledger.counts.total()
+        with writing(path) as db:
+            ledger.record(db, batch)
+        if len(tasks) > 2 * _LINK_EVERY and before // _LINK_EVERY < ledger.counts.total() // _LINK_EVERY:
+            link()
+
+    if relisted:
+        commit(relisted)
+    if tasks:
+        progress("Indexing", 0, len(tasks))
+        with contextlib.closing(workers(tasks)) as results:
+            _commit_in_batches(results, len(tasks), ledger, commit, progress)
 
     gone, away = ledger.settle()
     if gone or ledger.skipped != ledger.skipped_before:
@@ -113,7 +124,7 @@ def rescan(memory: Memory, methods: Sequence[Method], notes: list[str], workers:
 
     notes += [f"Kept {counted(count, 'picture')} of {place}: {reason}" for (place, reason), count in away.items()]
     return Report(
-        *(ledger.counts[change] for change in ("added", "updated", "moved", "unchanged")),  # type: ignore[arg-type]
+        **{change: ledger.counts[change] for change in ("added", "updated", "moved", "unchanged")},
         removed=len(gone),
         skipped=tuple(entry for _, entry in sorted(ledger.skipped.items()) if entry.reason),
         unavailable=tuple(place for place, _ in away),
@@ -121,13 +132,12 @@ def rescan(memory: Memory, methods: Sequence[Method], notes: list[str], workers:
     )
 
 
-def _batches(
-    results: Iterable[Described | Skipped], batch: list[Described], ledger: Ledger, total: int, progress: Progress
-) -> Iterator[list[Described]]:
+def _commit_in_batches(
+    results: Iterable[Described | Skipped], total: int, ledger: Ledger, commit: Commit, progress: Progress
+) -> None:
+    batch: list[Described] = []
     started = time.monotonic()
     try:
-        if total:
-            progress("Indexing", 0, total)
         for done, result in enumerate(results, 1):
             if isinstance(result, Skipped):
                 ledger.skipped[result.path] = result
@@ -136,49 +146,8 @@ def _batches(
             progress("Indexing", done, total)
             if batch and (len(batch) >= _BATCH or time.monotonic() - started > _BATCH_SECONDS):
                 full, batch = batch, []
-                yield full
+                commit(full)
                 started = time.monotonic()
     finally:  # also when cancelled: what is finished is kept
         if batch:
-            yield batch
-
-
-def drop(path: Path, folder: str | None, exclude: str | None) -> int:
-    """Forget a folder with its pictures, or a pattern. Returns how many files left."""
-    with reading(path) as db:
-        settings, files, skipped = read_settings(db), pictures.read_files(db), pictures.read_skipped(db)
-    if folder in settings.folders:
-        leaving = [file.id for file in files if file.state.folder == folder]
-    else:
-        leaving = [file.id for file in files if folder and Path(file.state.path).is_relative_to(folder)]
-    if not leaving and folder not in settings.folders and exclude not in settings.excludes:
-        raise CbirError(f"{path.stem} does not have {folder or exclude}. `cbir status` lists what it has.")
-    with writing(path) as db:
-        folders, excludes = (
-            tuple(x for x in xs if x not in (folder, exclude)) for xs in (settings.folders, settings.excludes)
-        )
-        write_settings(db, replace(settings, folders=folders, excludes=excludes))
-        pictures.remove_files(db, leaving)
-        pictures.write_skipped(
-            db, [entry for entry in skipped if not (folder and Path(entry.path).is_relative_to(folder))]
-        )
-    return len(leaving)
-
-
-def purge(path: Path, progress: Progress, thoroughly: bool = False) -> None:
-    """Remove the pictures that no file holds any more, and rewrite the file so that their bytes go too.
-
-    Rewriting a large collection is slow, so there it waits until a tenth has been removed.
-    """
-    with reading(path) as db:
-        unused, remaining = pictures.unused_pictures(db), len(pictures.file_ids(db))
-        dead = read_counter(db, "removed") + len(unused)
-    if unused:
-        with writing(path) as db:
-            pictures.remove_pictures(db, unused)
-            add_to_counter(db, "removed", len(unused))
-    if dead and (thoroughly or remaining <= SMALL or 10 * dead >= remaining):
-        progress("Clearing out removed pictures", 0, 0)
-        compact(path)
-        with writing(path) as db:
-            add_to_counter(db, "removed", -dead)
+            commit(batch)

@@ -9,8 +9,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from cbir_core.progress import Progress
-from cbir_core.store.pictures import FileState
-from cbir_core.text import printable
+from cbir_core.store.pictures import FileState, label_of
 
 # The thumbnail and recycle folders of Synology, QNAP and Windows. Names that start with a dot are passed over too.
 _SYSTEM_NAMES = frozenset(
@@ -65,7 +64,7 @@ def scan(folders: Sequence[str], excludes: Sequence[str], progress: Progress) ->
                 _enter(place, status.st_dev, excludes, places, result)
                 progress("Looking for pictures", len(result.files), 0)
             elif stat.S_ISREG(status.st_mode):
-                label = printable(place.parts[0]) if len(place.parts) > 1 else None
+                label = label_of(place.parts)
                 state = (status.st_size, status.st_mtime_ns, status.st_ino % 2**63)
                 result.files[place.path] = FileState(place.path, label, place.folder, place.volume, *state)
                 result.live_volumes.add(place.volume)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cbir_core.errors import CbirError
 from cbir_core.images import DECODER_VERSION, Picture
 
 # The named arrays of one picture. They depend on that picture alone.
@@ -99,6 +100,14 @@ class Method:
     def stamp(self) -> str:
         """Features with different stamps are never compared."""
         return f"{self.version}.{DECODER_VERSION}"
+
+    @property
+    def is_ready(self) -> bool:
+        try:
+            self.check_ready()
+        except CbirError:
+            return False
+        return True
 
     def describe_query(self, picture: Picture) -> Features:
         return (self.extract_query or self.extract)(picture)

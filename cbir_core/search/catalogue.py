@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -40,6 +41,18 @@ class Catalogue:
     @cached_property
     def _rows_by_path(self) -> dict[str, int]:
         return dict(zip(self.files["path"], range(len(self.files)), strict=True))
+
+    @cached_property
+    def picture_count(self) -> int:
+        return int(np.count_nonzero(self._spans[1]))
+
+    @cached_property
+    def by_path(self) -> np.ndarray:
+        return self.files[np.argsort(self.files["path"])]
+
+    @cached_property
+    def label_counts(self) -> dict[str, int]:
+        return dict(sorted(Counter(label for label in self.files["label"] if label is not None).items()))
 
     def row_of(self, path: str) -> int | None:
         return self._rows_by_path.get(path)

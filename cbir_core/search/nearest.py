@@ -15,9 +15,9 @@ class Query:
     row: int = -1  # its own row, when it is one of the collection
 
 
-def uses_shortlist(table: Table, exact: bool) -> bool:
+def uses_shortlist(table: Table, count: int, exact: bool) -> bool:
     shortlist = table.method.shortlist
-    return shortlist is not None and not exact and len(table) > shortlist.above
+    return shortlist is not None and not exact and len(table) > max(shortlist.above, count)
 
 
 def nearest(table: Table, queries: Sequence[Query], count: int, exact: bool) -> list[Scored]:
@@ -25,7 +25,7 @@ def nearest(table: Table, queries: Sequence[Query], count: int, exact: bool) -> 
 
     Queries come together so that features that are not in memory are read once for all of them.
     """
-    if count < len(table) and uses_shortlist(table, exact):
+    if uses_shortlist(table, count, exact):
         return [_scan(table, [query], _shortlisted(table, query, count), count)[0] for query in queries]
     return _scan(table, queries, None, count)
 

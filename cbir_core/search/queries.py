@@ -21,6 +21,7 @@ class Asked:
 
 def ask(view: View, source: Source, region: Region | None = None) -> Asked:
     """A picture that the collection holds is not described again, and can be the query while its drive is away."""
+    source = images.file_behind(source)
     table, catalogue, method = view.table, view.catalogue, view.table.method
     path = os.path.abspath(source) if isinstance(source, str | os.PathLike) else None  # noqa: PTH100
     file = catalogue.row_of(path) if path else None

@@ -10,6 +10,8 @@ from cbir_core.search.graph import Graph
 from cbir_core.search.nearest import Query, distance_matrix, in_order, nearest, uses_shortlist
 from cbir_core.search.table import SMALL, Table
 
+_CANDIDATES = 400  # of a large collection, feedback scores about this many: the nearest to the right examples
+
 
 @dataclass(frozen=True)
 class Ranking:
@@ -18,21 +20,19 @@ class Ranking:
     rows: np.ndarray
     distances: np.ndarray
     order: np.ndarray
+    shortlisted: bool
     flow: np.ndarray | None = None  # what diffusion brought to each of the first rows
 
 
 def rank(table: Table, graph: Graph | None, queries: Sequence[Query], count: int, exact: bool) -> list[Ranking]:
     """At least the first `count` for each query, re-ranked if there is a graph."""
+    count = max(count, diffusion.POOL) if graph else count
     rankings = []
-    for rows, distances in nearest(table, queries, max(count, diffusion.POOL) if graph else count, exact):
-        order = np.flatnonzero(distances <= table.method.match_within)
-        flow = None
+    for rows, distances in nearest(table, queries, count, exact):
+        order, flow = np.flatnonzero(distances <= table.method.match_within), None
         if graph:
-            pool = rows[: diffusion.POOL]
-            flow = diffusion.diffuse(graph.neighbours, graph.weights, pool, diffusion.seeds_by_rank(len(pool)))
-            moving = slice(diffusion.KEPT, len(pool))
-            order[moving] = order[moving][np.argsort(-flow[moving], kind="stable")]
-        rankings.append(Ranking(rows, distances, order, flow))
+            order, flow = _diffused(graph, rows, order, diffusion.seeds_by_rank(len(order[: diffusion.POOL])))
+        rankings.append(Ranking(rows, distances, order, uses_shortlist(table, count, exact), flow))
     return rankings
 
 
@@ -45,4 +45,36 @@ def rank_with_marks(
     count: int,
     exact: bool,
 ) -> Ranking:
-    raise NotImplementedError
+    """The query and the pictures marked right come first; those marked wrong are left out."""
+    right = [query, *right]
+    examples = [*right, *wrong]
+    rows = np.arange(len(table))
+    if not exact and (len(table) > SMALL or uses_shortlist(table, count, exact)):
+        each = max(count + len(examples), _CANDIDATES // len(right))
+        rows = np.unique(np.concatenate([found for found, _ in nearest(table, right, each, exact)]))
+    matrix = distance_matrix(table, examples, rows)
+    features = table.method.stack([example.features for example in examples])
+    between = np.array([table.method.distances(example.features, features) for example in examples])
+    scores = feedback.scores(matrix, between, len(right))
+
+    ranked, distances = in_order(table, query.row, rows, matrix[0])
+    columns = np.searchsorted(rows, ranked)
+    is_right, is_wrong = (np.isin(ranked, [example.row for example in marked]) for marked in (right, wrong))
+    order = np.lexsort((np.where(is_right, 0, -scores[columns]), ~is_right))
+    if graph:
+        seeds = feedback.seeds(is_right[order], is_wrong[order])[: diffusion.POOL]
+        order, _ = _diffused(graph, ranked, order, seeds, kept=int(is_right.sum()))
+    is_match = matrix[: len(right), columns].min(axis=0) <= table.method.match_within
+    offered = is_match & ~is_wrong & np.isfinite(distances)
+    return Ranking(ranked, distances, order[offered[order]], len(rows) < len(table))
+
+
+def _diffused(
+    graph: Graph, rows: np.ndarray, order: np.ndarray, seeds: np.ndarray, kept: int = diffusion.KEPT
+) -> tuple[np.ndarray, np.ndarray]:
+    """`order` after diffusion among its first places, one for each seed; and the flow to those places."""
+    flow = diffusion.diffuse(graph.neighbours, graph.weights, rows[order[: len(seeds)]], seeds)
+    moving = slice(kept, len(seeds))
+    order = order.copy()
+    order[moving] = order[moving][np.argsort(-flow[moving], kind="stable")]
+    return order, flow

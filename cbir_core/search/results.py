@@ -1,13 +1,18 @@
-"""What a search returns."""
+"""A search from end to end: a picture becomes a query, and its ranking becomes files."""
 
-from collections.abc import Iterable
+import itertools
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from cbir_core.images import Region, Source
 from cbir_core.search.graph import Graph
 from cbir_core.search.memory import View
-from cbir_core.search.ranking import Ranking
+from cbir_core.search.queries import ask
+from cbir_core.search.ranking import Ranking, rank, rank_with_marks
+from cbir_core.text import counted
 
 
 @dataclass(frozen=True)
@@ -28,14 +33,46 @@ class Hit(Entry):
     direct_rank: int  # its rank by distance, before re-ranking and feedback
     carried_by: tuple[Entry, ...]  # the neighbours that passed it the most, where re-ranking moved it
 
+    @property
+    def nearer_than_text(self) -> str:
+        """Rounded down, so that only the very nearest reads 100%."""
+        return f"{math.floor(self.nearer_than * 1000 + 1e-9) / 10:g}%"
 
+
+@dataclass(eq=False, repr=False)
 class Results(list[Hit]):
     """A list of hits, which also says how they were found."""
 
-    def __init__(self, hits: Iterable[Hit], method: str, reranked: bool, shortlisted: bool, query: Entry | None):
-        super().__init__(hits)
-        self.method, self.reranked, self.shortlisted = method, reranked, shortlisted
-        self.query = query  # the query's own file, when it is one of the collection
+    method: str
+    reranked: bool
+    shortlisted: bool  # whether a shortlist stood in for the full scan
+    query: Entry | None  # the query's own file, when it is one of the collection
+    notes: tuple[str, ...]
+
+
+def search(
+    view: View,
+    graph: Graph | None,
+    image: Source,
+    region: Region | None,
+    right: Sequence[Source],
+    wrong: Sequence[Source],
+    count: int,
+    exact: bool,
+) -> Results:
+    table = view.table
+    asked = ask(view, image, region)
+    if right or wrong:
+        marks = ([ask(view, example).query for example in examples] for examples in (right, wrong))
+        ranking = rank_with_marks(table, graph, asked.query, *marks, count=count, exact=exact)
+    else:
+        [ranking] = rank(table, graph, [asked.query], count, exact)
+    own = None if asked.file is None else entry(view.catalogue.files[asked.file])
+    lacking = view.catalogue.picture_count - len(table)
+    notes = (f"{counted(lacking, 'picture')} could not be searched, as {table.method.name} has yet to describe them.",)
+    found = Results(table.method.name, graph is not None, ranking.shortlisted, own, notes if lacking else ())
+    found.extend(hits(view, graph, ranking, asked.file, count))
+    return found
 
 
 def entry(file: np.void) -> Entry:
@@ -53,23 +90,24 @@ def ranked_files(view: View, rows: np.ndarray, own_file: int | None) -> tuple[np
 def hits(view: View, graph: Graph | None, ranking: Ranking, own_file: int | None, count: int) -> list[Hit]:
     order = ranking.order[:count]
     files, which = ranked_files(view, ranking.rows[order], own_file)
-    by_distance, holders = ranked_files(view, ranking.rows[: order.max(initial=-1) + 1], own_file)
+    by_distance, _ = ranked_files(view, ranking.rows[: order.max(initial=-1) + 1], own_file)
     as_near = np.searchsorted(ranking.distances, ranking.distances[order], side="right")
+    direct_ranks = dict(zip(by_distance.tolist(), itertools.count(1)))
     found = []
-    for rank, (file, i) in enumerate(zip(files[:count], which, strict=False), 1):
-        direct_rank = int((by_distance == file).argmax()) + 1
+    for place, (file, i) in enumerate(zip(files[:count], which, strict=False), 1):
+        direct_rank = direct_ranks[file]
         record = view.catalogue.files[file]
         found.append(
             Hit(
                 record["path"],
                 record["label"],
                 int(record["picture"]),
-                rank,
+                place,
                 float(ranking.distances[order[i]]),
                 view.table.method.name,
                 float(len(view.table) - as_near[i]) / max(len(view.table) - 1, 1),
                 direct_rank,
-                _carriers(view, graph, ranking, ranking.rows[order[i]]) if graph and direct_rank != rank else (),
+                _carriers(view, graph, ranking, ranking.rows[order[i]]) if graph and direct_rank != place else (),
             )
         )
     return found

@@ -40,6 +40,11 @@ class Skipped:
     mtime_ns: int | None = None
 
 
+def label_of(parts: Sequence[str]) -> str | None:
+    """From a file's path below the indexed folder: its first folder, if it has one."""
+    return printable(parts[0]) if len(parts) > 1 else None
+
+
 def read_files(db: Database, ids: Iterable[int] | None = None) -> list[StoredFile]:
     where = "" if ids is None else f"WHERE id IN {among(ids)}"
     query = f"SELECT id, picture, raw_path, label, folder, volume, bytes, mtime_ns, inode FROM files {where}"

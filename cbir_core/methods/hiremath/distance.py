@@ -4,7 +4,7 @@ import numpy as np
 
 from cbir_core import matching
 from cbir_core.jit import kernel
-from cbir_core.methods.base import Features, Rows, Scored, smallest
+from cbir_core.methods.base import Features, Rows, Scored
 from cbir_core.methods.hiremath import pruning
 from cbir_core.methods.hiremath.tiles import GRIDS
 

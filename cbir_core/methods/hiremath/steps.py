@@ -54,7 +54,8 @@ class TileSteps:
     target: Described
 
     def matrix(self, grid: Grid) -> np.ndarray:
-        return matching.distance_matrix(*(side.features["tiles"][grid.rows] for side in (self.query, self.target)))
+        query, target = self.query.features["tiles"], self.target.features["tiles"]
+        return matching.distance_matrices(query[grid.rows], target[None], grid.first)[0]
 
     def greedy(self, grid: Grid) -> Part:
         matrix = self.matrix(grid)
