@@ -6,6 +6,7 @@ from cbir_core.methods.classic import CLASSIC
 from cbir_core.methods.colour import HAAR63_HSV, HAAR63_LUV, HAAR_HSV, HAAR_LUV, HISTOGRAM
 from cbir_core.methods.deep import DEEP
 from cbir_core.methods.hiremath import HIREMATH
+from cbir_core.methods.sift import SIFT
 
 METHODS: dict[str, Method] = {
     method.name: method
@@ -18,6 +19,7 @@ METHODS: dict[str, Method] = {
         HISTOGRAM,
         CLASSIC,
         DEEP,
+        SIFT,
     )
 }
 

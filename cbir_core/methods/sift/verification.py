@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from cbir_core.jit import inlined, kernel
-from cbir_core.methods.sift.bits import count_bits
+from cbir_core.simd import bit_count
 
 MAX_HAMMING = 36  # of 128 bits
 RATIO = 0.9  # of the nearest descriptor's distance to the next one's
@@ -26,8 +26,8 @@ ROUNDS = 6
 @kernel
 def verify(
     query_frames: np.ndarray, query_codes: np.ndarray, target_frames: np.ndarray, target_codes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The matches as (query keypoint, target keypoint) rows, which of them are inliers, and the homography."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The inliers, as rows of (query keypoint, target keypoint), and the homography that they agree on."""
     matches = _match(query_codes, target_codes)
     query, target = query_frames[matches[:, 0]], target_frames[matches[:, 1]]
     support = _support(query, target)
@@ -43,7 +43,7 @@ def verify(
         for i in range(len(matches)):
             if inliers[i] or support[proposal, i]:
                 votes[i] = 0
-    return matches, best, best_homography
+    return matches[best], best_homography
 
 
 @kernel
@@ -57,7 +57,7 @@ def _match(query_codes: np.ndarray, target_codes: np.ndarray) -> np.ndarray:
         target_low, target_high = target_codes[t, 0], target_codes[t, 1]
         least = np.int32(128)
         for q in range(len(low)):
-            distances[q] = count_bits(low[q] ^ target_low) + count_bits(high[q] ^ target_high)
+            distances[q] = bit_count(low[q] ^ target_low) + bit_count(high[q] ^ target_high)
             least = min(least, distances[q])
         if least > MAX_HAMMING:
             continue
