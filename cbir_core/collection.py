@@ -1,6 +1,7 @@
 """The public face of a collection. The app and the command line do their work through it."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -19,6 +20,7 @@ from cbir_core.indexing.run import Report
 from cbir_core.methods import BEST_FIRST, METHODS, get_method
 from cbir_core.progress import Progress, silent
 from cbir_core.search import results
+from cbir_core.search.catalogue import content_key
 from cbir_core.search.duplicates import Group, find_groups
 from cbir_core.search.graph import Graph
 from cbir_core.search.memory import Memory, View
@@ -39,6 +41,7 @@ class Status:
     folders: tuple[str, ...]
     excludes: tuple[str, ...]
     labels: dict[str, int]
+    revision: str  # changes whenever the results of a search could
 
 
 class Collection:
@@ -149,10 +152,15 @@ class Collection:
             for name, method in METHODS.items()
             if name in settings.stamps
         }
-        default = _default_method(settings.default_method, counts)
-        catalogue = contents.catalogue
+        files = contents.catalogue.files
         return Status(
-            len(catalogue.files), counts, default, settings.folders, settings.excludes, catalogue.label_counts
+            images=len(files),
+            methods=counts,
+            default_method=_default_method(settings.default_method, counts),
+            folders=settings.folders,
+            excludes=settings.excludes,
+            labels=contents.catalogue.label_counts,
+            revision=f"{settings.identity}.{files['id'].max(initial=0)}.{len(files)}.{sum(counts.values())}",
         )
 
     def browse(self, label: str | None = None, start: int = 0, count: int = 24) -> list[Entry]:
@@ -167,9 +175,10 @@ class Collection:
             found = pictures.read_thumbnails(db, [entry.picture for entry in entries])
         return [found.get(entry.picture) for entry in entries]
 
-    def entry(self, path: str) -> Entry | None:
+    def entry(self, path_or_key: str) -> Entry | None:
         catalogue = self._memory.contents().catalogue
-        row = catalogue.row_of(path)
+        is_key = re.fullmatch("[0-9a-f]{16}", path_or_key)
+        row = catalogue.row_with(content_key(path_or_key)) if is_key else catalogue.row_of(path_or_key)
         return None if row is None else results.entry(catalogue.files[row])
 
     def skipped(self) -> list[Skipped]:

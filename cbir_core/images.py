@@ -258,3 +258,11 @@ def _inside(region: Region, width: int, height: int) -> Region:
     if x < 0 or y < 0 or x + w > width or y + h > height:
         raise CbirError(f"The region {x},{y},{w},{h} reaches outside the picture, which is {width} × {height} pixels.")
     return region
+
+
+def parse_region(text: str) -> Region:
+    try:
+        x, y, width, height = map(int, text.split(","))
+    except ValueError:
+        raise CbirError(f"'{text}' is not a region. Give four whole numbers, X,Y,W,H, as in 40,0,200,150.") from None
+    return x, y, width, height

@@ -18,6 +18,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def file_size(count: int) -> str:
+    return (
+        f"{count / 1e9:,.1f} GB"
+        if count >= 1e9
+        else f"{count / 1e6:.1f} MB"
+        if count >= 1e6
+        else f"{count / 1e3:.0f} KB"
+    )
+
+
 def to_csv(rows: Sequence[Mapping[str, object]]) -> bytes:
     """A table in which no text can be taken for a formula. The byte order mark tells Excel that it is UTF-8."""
     file = io.StringIO()

@@ -4,8 +4,6 @@ from typing import Annotated
 
 import typer
 
-from cbir_core.errors import CbirError
-
 Name = Annotated[
     str, typer.Option("--collection", "-c", metavar="NAME", help="A collection's name, or a path ending in .duckdb.")
 ]
@@ -28,11 +26,7 @@ def new_program(summary: str) -> typer.Typer:
     )
 
 
-def parse_region(text: str | None) -> tuple[int, int, int, int] | None:
-    if text is None:
-        return None
-    try:
-        x, y, width, height = map(int, text.split(","))
-    except ValueError:
-        raise CbirError(f"'{text}' is not a region. Give four whole numbers, X,Y,W,H, as in 40,0,200,150.") from None
-    return x, y, width, height
+def region_from(text: str | None) -> tuple[int, int, int, int] | None:
+    from cbir_core.images import parse_region
+
+    return None if text is None else parse_region(text)

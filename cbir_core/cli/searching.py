@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import cbir_core
-from cbir_core.cli.options import Json, MethodName, Name, Queries, RegionText, Rerank, parse_region
+from cbir_core.cli.options import Json, MethodName, Name, Queries, RegionText, Rerank, region_from
 from cbir_core.cli.output import print_json, print_table, remark, working
 from cbir_core.text import counted, to_csv
 
@@ -52,7 +52,7 @@ def search(
             k,
             rerank=rerank,
             exact=exact,
-            region=parse_region(region),
+            region=region_from(region),
             right=right or (),
             wrong=wrong or (),
             progress=progress,
@@ -81,7 +81,7 @@ def explain(
 ) -> None:
     """Show the parts of the distance from QUERY to TARGET."""
     with working():
-        found = cbir_core.explain(query, target, method, parse_region(region))
+        found = cbir_core.explain(query, target, method, region_from(region))
     if json:
         print_json({"method": found.method, "distance": found.distance, "parts": [asdict(p) for p in found.parts]})
         return

@@ -2,7 +2,7 @@
 
 WANG_CLASSES = ("Africa", "Beaches", "Building", "Bus", "Dinosaur", "Elephant", "Flower", "Horses", "Mountain", "Food")
 # `Truth.fingerprint` of the 1,000 pictures that the recorded results were measured on.
-WANG_FINGERPRINT = "TBD"
+WANG_FINGERPRINT = "d547a66f207cab93db94248e00d6b757987afe4e78b859c02e151aac70b0790d"
 
 # Hiremath and Pujari, Table 1: precision at 100 for each of `WANG_CLASSES`.
 PROPOSED = "Proposed method"

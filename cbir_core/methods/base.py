@@ -48,6 +48,7 @@ class Part:
     name: str
     distance: float
     pairs: tuple[Pair, ...] = ()  # in the order matched
+    term: str | None = None  # the term of a paper's equation that it belongs to
 
 
 @dataclass(frozen=True)

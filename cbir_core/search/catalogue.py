@@ -54,6 +54,10 @@ class Catalogue:
     def label_counts(self) -> dict[str, int]:
         return dict(sorted(Counter(label for label in self.files["label"] if label is not None).items()))
 
+    def row_with(self, key: np.uint64) -> int | None:
+        rows = np.flatnonzero(self.files["key"] == key)
+        return int(rows[0]) if len(rows) else None
+
     def row_of(self, path: str) -> int | None:
         return self._rows_by_path.get(path)
 

@@ -10,7 +10,7 @@ from cbir_core.errors import CbirError
 from cbir_core.progress import Progress
 from cbir_core.search.catalogue import Catalogue
 from cbir_core.search.copies import find_copies
-from cbir_core.search.results import Entry
+from cbir_core.search.results import Entry, entry
 from cbir_core.store import pictures as stored
 from cbir_core.store.file import reading
 
@@ -54,18 +54,16 @@ def find_groups(path: Path, catalogue: Catalogue, progress: Progress) -> list[Gr
     edited = [number for family in families for number in family]
     families += [[number] for number in np.setdiff1d(np.flatnonzero(holders > 1), edited)]
 
-    members = [catalogue.files["id"][catalogue.files_of(pictures[family])[0]].tolist() for family in families]
+    members = [catalogue.files[catalogue.files_of(pictures[family])[0]] for family in families]
+    entries = {int(record["id"]): entry(record) for records in members for record in records}
     with reading(path) as db:
-        files = {file.id: file for file in stored.read_files(db, (id for ids in members for id in ids))}
-        sizes = stored.read_sizes(db, {file.picture for file in files.values()})
-    copies = {
-        id: Copy(file.state.path, file.state.label, file.picture, *sizes[file.picture], file.state.size)
-        for id, file in files.items()
-    }
+        files = stored.read_files(db, entries)
+        sizes = stored.read_sizes(db, {file.picture for file in files})
+    copies = {file.id: Copy(*vars(entries[file.id]).values(), *sizes[file.picture], file.state.size) for file in files}
     groups = [
         Group("edited" if len(family) > 1 else "identical", tuple(sorted(present, key=_best_first)))
-        for family, ids in zip(families, members, strict=True)
-        if len(present := [copies[id] for id in ids if id in copies]) > 1
+        for family, records in zip(families, members, strict=True)
+        if len(present := [copies[id] for id in records["id"] if id in copies]) > 1
     ]
     return sorted(groups, key=lambda group: (-group.spare_bytes, group.paths))
 

@@ -33,8 +33,7 @@ def ask(view: View, source: Source, region: Region | None = None) -> Asked:
         if isinstance(source, bytes):
             key = content_key(images.content_hash(source))
             if file is None or catalogue.files["key"][file] != key:
-                twins = np.flatnonzero(catalogue.files["key"] == key)
-                file = int(twins[0]) if len(twins) else None
+                file = catalogue.row_with(key)
 
         row = -1 if file is None or region else int(table.rows_of(catalogue.files["picture"][file]))
         if row >= 0 and (away or not method.extract_query):

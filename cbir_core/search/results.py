@@ -22,6 +22,7 @@ class Entry:
     path: str
     label: str | None
     picture: int  # the id of its content
+    key: str  # the first 16 digits of its SHA-256
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def search(
 
 
 def entry(file: np.void) -> Entry:
-    return Entry(file["path"], file["label"], int(file["picture"]))
+    return Entry(file["path"], file["label"], int(file["picture"]), f"{file['key']:016x}")
 
 
 def ranked_files(view: View, rows: np.ndarray, own_file: int | None) -> tuple[np.ndarray, np.ndarray]:
@@ -96,18 +97,17 @@ def hits(view: View, graph: Graph | None, ranking: Ranking, own_file: int | None
     found = []
     for place, (file, i) in enumerate(zip(files[:count], which, strict=False), 1):
         direct_rank = direct_ranks[file]
-        record = view.catalogue.files[file]
         found.append(
             Hit(
-                record["path"],
-                record["label"],
-                int(record["picture"]),
-                place,
-                float(ranking.distances[order[i]]),
-                view.table.method.name,
-                float(len(view.table) - as_near[i]) / max(len(view.table) - 1, 1),
-                direct_rank,
-                _carriers(view, graph, ranking, ranking.rows[order[i]]) if graph and direct_rank != place else (),
+                **vars(entry(view.catalogue.files[file])),
+                rank=place,
+                distance=float(ranking.distances[order[i]]),
+                method=view.table.method.name,
+                nearer_than=float(len(view.table) - as_near[i]) / max(len(view.table) - 1, 1),
+                direct_rank=direct_rank,
+                carried_by=_carriers(view, graph, ranking, ranking.rows[order[i]])
+                if graph and direct_rank != place
+                else (),
             )
         )
     return found

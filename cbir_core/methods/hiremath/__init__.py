@@ -15,7 +15,7 @@ def extract(picture: Picture) -> Features:
 def explain(query: Picture, target: Picture) -> Account:
     steps = TileSteps(*(Described(tiles.standard_size(picture), extract(picture)) for picture in (query, target)))
     d3 = matching.canberra(steps.query.features["shape"], steps.target.features["shape"])
-    return Account((*(steps.greedy(grid) for grid in tiles.GRIDS), Part("shape", d3)), steps)
+    return Account((*(steps.greedy(grid) for grid in tiles.GRIDS), Part("shape", d3, term="D3")), steps)
 
 
 HIREMATH = Method(

@@ -71,4 +71,4 @@ class TileSteps:
 
 def _part(grid: Grid, matrix: np.ndarray, chosen: np.ndarray) -> Part:
     pairs = tuple(Pair(i, j, float(matrix[i, j])) for i, j in chosen.tolist())
-    return Part(grid.name, sum(pair.distance for pair in pairs), pairs)
+    return Part(grid.name, sum(pair.distance for pair in pairs), pairs, "D2" if grid.halved else "D1")

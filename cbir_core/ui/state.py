@@ -1,0 +1,82 @@
+"""What a visitor has chosen. It lasts across pages, and stands in the page's address so that a link reopens it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from cbir_core import images
+from cbir_core.collection import Collection
+from cbir_core.search.results import Entry
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """A picture of the collection, or an upload, which lives in this visitor's memory alone."""
+
+    name: str
+    key: str  # the start of its content hash, which is the same on every machine
+    source: str | bytes = field(compare=False)
+    entry: Entry | None = None
+
+    @staticmethod
+    def of(entry: Entry) -> "Chosen":
+        return Chosen(Path(entry.path).name, entry.key, entry.path, entry)
+
+    @staticmethod
+    def uploaded(name: str, data: bytes) -> "Chosen":
+        return Chosen(name, images.content_hash(data)[:16], data)
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def opened(path: Path) -> Collection:
+    """One for all visitors, so that its features are in memory once."""
+    return Collection(path)
+
+
+def choice(name: str, options: Sequence[Value], default: Value) -> dict[str, Any]:
+    """Give the widget `name` a value among `options`: its own, the address's, or the default. Returns its arguments."""
+    held = st.session_state[name] if name in st.session_state else linked(name)
+    st.session_state[name] = next((option for option in options if str(option) == str(held)), default)
+    return {"key": name, "persist_state": "session"}
+
+
+def linked(name: str) -> str | None:
+    """From the address that this visit began with. Each value is given once."""
+    return st.session_state.setdefault("link", st.query_params.to_dict()).pop(name, None)
+
+
+def publish(*names: str) -> None:
+    """Write the pictures, and the choices of these names, into the address."""
+    values = {name: st.session_state.get(name) for name in ("collection", "method", *names)}
+    for name in ("query", "target"):
+        if (chosen := st.session_state.get(name)) and chosen.entry:
+            values[name] = chosen.key
+    if region := st.session_state.get("region"):
+        values["region"] = ",".join(map(str, region))
+    address = {name: str(value) for name, value in values.items() if value is not None}
+    if address != st.query_params.to_dict():
+        st.query_params.from_dict(address)
+
+
+def remembered(name: str, inputs: object, compute: Callable[[], Value]) -> Value:
+    """The last result, while its inputs stay the same. Unlike Streamlit's caches, it goes when the visitor does."""
+    kept = st.session_state.get(f"remembered {name}")
+    if kept is None or kept[0] != inputs:
+        kept = st.session_state[f"remembered {name}"] = (inputs, compute())
+    return kept[1]
+
+
+def set_query(query: Chosen | None) -> None:
+    st.session_state.update(query=query, target=None, region=None, marks=())
+
+
+def set_collection(name: str) -> None:
+    """An upload stays the query. The rest belonged to the collection before."""
+    query = st.session_state.get("query")
+    set_query(query if query and not query.entry else None)
+    st.session_state.update(collection=name, method=None, rerank=None)
