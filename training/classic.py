@@ -1,29 +1,55 @@
-"""Learn the vocabularies and the projection of `classic` from corel5k and flowers: `python -m training.classic`."""
+"""Learn the vocabularies and the projection of `classic` from corel5k and flowers: `python -m training.classic`.
+
+The projection sees their classes, so `classic` flatters itself on those two sets. With `--hold-out` nothing is
+written: it learns from two thirds of corel5k's classes, and reports on the other third and on flowers.
+"""
+
+import argparse
+from pathlib import Path
 
 import numpy as np
+import scipy.linalg
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 from sklearn.utils.extmath import randomized_svd
 
-from benchmarks.common import pictures_in
-from cbir_core.images import read_picture
+from benchmarks.common import data_folder, print_table
+from cbir_core.evaluation.measures import average_precision
+from cbir_core.images import Picture, read_picture
+from cbir_core.methods import CLASSIC, HISTOGRAM
+from cbir_core.methods.base import Features, Method
+from cbir_core.methods.classic import described
 from cbir_core.methods.classic.blocks import blocks_of, centred
-from cbir_core.methods.classic.descriptors import columns_of, local_descriptors, working_pixels
+from cbir_core.methods.classic.descriptors import local_descriptors, working_pixels
 from cbir_core.methods.classic.fisher import Vocabulary
 from cbir_core.methods.classic.learned import FILE, LENGTH, Learned, Projection, save
 
 SEED = 0
-SIZES = {"joint": (36, 64), "colour": (16, 64), "gradients": (48, 32)}  # dimensions, Gaussians
-WEIGHTS = {"joint": 1.0, "colour": 1.0, "gradients": 1.0, "bands": 0.15**0.5}
-WINDOWS_A_PICTURE = 12
+SIZES = {"joint": (36, 64), "colour": (16, 64), "gradients": (36, 64)}  # dimensions, Gaussians
+WEIGHTS = {"joint": 1.0, "colour": 1.0, "gradients": 1.0, "bands": 0.3}
+WINDOWS_A_PICTURE = 16
+PRINCIPAL_AXES = 1024
+SHRINKAGE = 0.3  # without it, the projection would fit these classes and no others
 
 
-def learn_vocabularies(pictures: list[np.ndarray]) -> dict[str, Vocabulary]:
+def training_paths() -> list[Path]:
+    """A picture's class is its folder. Wang is never among them."""
+    return [path for name in ("corel5k", "flowers") for path in sorted((data_folder() / name).glob("*/*.jp*g"))]
+
+
+def learn(pictures: list[Picture], classes: np.ndarray) -> Learned:
+    vocabularies = learn_vocabularies(pictures)
+    blocks = [blocks_of(picture.pixels, vocabularies) for picture in pictures]
+    return Learned(vocabularies, learn_projections(blocks, classes))
+
+
+def learn_vocabularies(pictures: list[Picture]) -> dict[str, Vocabulary]:
     random = np.random.default_rng(SEED)
     samples: dict[str, list[np.ndarray]] = {name: [] for name in SIZES}
-    for pixels in pictures:
-        for name, scales in local_descriptors(pixels).items():
-            samples[name].append(random.choice(columns_of(scales).T, WINDOWS_A_PICTURE, replace=False))
+    for picture in pictures:
+        for name, scales in local_descriptors(working_pixels(picture.pixels)).items():
+            columns = np.hstack([windows.columns for windows in scales])
+            samples[name].append(random.choice(columns.T, WINDOWS_A_PICTURE, replace=False))
     return {name: learn_vocabulary(np.concatenate(samples[name], dtype=float), *SIZES[name]) for name in SIZES}
 
 
@@ -35,14 +61,22 @@ def learn_vocabulary(descriptors: np.ndarray, dimensions: int, gaussians: int) -
     return Vocabulary(*(np.ascontiguousarray(array, np.float32) for array in arrays))
 
 
-def learn_projections(blocks: dict[str, np.ndarray]) -> dict[str, Projection]:
-    """`blocks` holds a row for each picture."""
-    means = {name: rows.mean(axis=0) for name, rows in blocks.items()}
-    joined = np.hstack([[WEIGHTS[name] * centred(row, means[name]) for row in rows] for name, rows in blocks.items()])
-    _, singular, axes = randomized_svd(joined, LENGTH, n_iter=3, random_state=SEED)
-    matrix = axes.T / singular**0.25
+def learn_projections(pictures: list[dict[str, np.ndarray]], classes: np.ndarray) -> dict[str, Projection]:
+    means = {name: np.mean([blocks[name] for blocks in pictures], axis=0).ravel() for name in WEIGHTS}
+    joined = np.array([np.hstack([WEIGHTS[n] * centred(blocks[n], means[n]) for n in WEIGHTS]) for blocks in pictures])
+    axes = randomized_svd(joined, PRINCIPAL_AXES, n_iter=2, random_state=SEED)[2].T
+    matrix = axes @ discriminants((joined @ axes).astype(float), classes)[:, :LENGTH]
     pieces = np.split(matrix, np.cumsum([len(mean) for mean in means.values()])[:-1])
-    return {name: in_8_bits(means[name], WEIGHTS[name] * piece) for name, piece in zip(blocks, pieces, strict=True)}
+    return {name: in_8_bits(means[name], WEIGHTS[name] * piece) for name, piece in zip(WEIGHTS, pieces, strict=True)}
+
+
+def discriminants(rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """As columns, best first: the directions in which pictures differ much, and those of one class little."""
+    residuals = np.vstack([rows[classes == c] - rows[classes == c].mean(axis=0) for c in np.unique(classes)])
+    within = residuals.T @ residuals
+    within += SHRINKAGE * within.diagonal().mean() * np.eye(len(within))
+    ratios, directions = scipy.linalg.eigh(rows.T @ rows, within)
+    return (directions * ratios**0.25)[:, ::-1]
 
 
 def in_8_bits(mean: np.ndarray, matrix: np.ndarray) -> Projection:
@@ -50,16 +84,40 @@ def in_8_bits(mean: np.ndarray, matrix: np.ndarray) -> Projection:
     return Projection(mean, np.ascontiguousarray(np.rint(matrix / scales), np.int8), scales)
 
 
-def described(pictures: list[np.ndarray], vocabularies: dict[str, Vocabulary]) -> dict[str, np.ndarray]:
-    rows = [{name: b.values.ravel() for name, b in blocks_of(pixels, vocabularies).items()} for pixels in pictures]
-    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+def mean_average_precision(method: Method, features: list[Features], classes: np.ndarray) -> float:
+    rows, scores = method.stack(features), []
+    for number, query in enumerate(features):
+        order = np.argsort(method.distances(query, rows), kind="stable")
+        ranks = np.flatnonzero(classes[order[order != number]] == classes[number]) + 1
+        scores.append(average_precision(ranks, len(ranks)))
+    return float(np.mean(scores))
+
+
+def report_held_out(pictures: list[Picture], classes: np.ndarray, is_flower: np.ndarray) -> None:
+    is_unseen = ~is_flower & (classes % 3 == 0)
+    seen = np.flatnonzero(~is_flower & ~is_unseen)
+    learned = learn([pictures[i] for i in seen], classes[seen])
+    rows = []
+    for name, chosen in (("a third of corel5k's classes", is_unseen), ("flowers", is_flower)):
+        own = [pictures[i] for i in np.flatnonzero(chosen)]
+        ours = mean_average_precision(CLASSIC, [described(picture, learned) for picture in own], classes[chosen])
+        plain = mean_average_precision(HISTOGRAM, [HISTOGRAM.extract(picture) for picture in own], classes[chosen])
+        rows.append((name, f"{ours:.3f}", f"{plain:.3f}"))
+    print_table("mAP on classes that were not learned from, not re-ranked", ["Set", "classic", "histogram"], rows)
 
 
 def main() -> None:
-    pictures = [working_pixels(read_picture(path).pixels) for path in pictures_in("corel5k") + pictures_in("flowers")]
-    vocabularies = learn_vocabularies(pictures)
-    save(Learned(vocabularies, learn_projections(described(pictures, vocabularies))), FILE)
-    print(f"Wrote {FILE} from {len(pictures)} pictures. Raise the version of CLASSIC if it changed.")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--hold-out", action="store_true")
+    hold_out = parser.parse_args().hold_out
+    paths = training_paths()
+    pictures = [read_picture(path) for path in paths]
+    classes = np.unique([path.parent.name for path in paths], return_inverse=True)[1]
+    if hold_out:
+        report_held_out(pictures, classes, np.array([path.parents[1].name == "flowers" for path in paths]))
+    else:
+        save(learn(pictures, classes), FILE)
+        print(f"Wrote {FILE} from {len(pictures)} pictures. Raise the version of CLASSIC if it changed.")
 
 
 if __name__ == "__main__":

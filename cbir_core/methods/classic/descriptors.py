@@ -13,7 +13,7 @@ AREA = 192 * 128
 BANDS = 4
 _LONGEST_ASPECT = 6
 _DIRECTIONS = 16  # around the full circle, so that they fold into 8 with a sign or 8 without
-_CENTRE_WIDTH = 0.35  # the σ of the weight that favours the middle, as a share of each side
+_CENTRE_WIDTH = 0.3  # the σ of the weight that favours the middle, as a share of each side
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,17 @@ class Windows:
 
     values: np.ndarray
     span: int
+
+    @property
+    def columns(self) -> np.ndarray:
+        """(descriptor length, windows)"""
+        return self.values.reshape(len(self.values), -1)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """One for each window, as the subject is more often in the middle."""
+        down, across = (np.exp(-0.5 * (_positions(count) / _CENTRE_WIDTH) ** 2) for count in self.values.shape[1:])
+        return np.outer(down, across).ravel()
 
 
 def working_pixels(pixels: np.ndarray) -> np.ndarray:
@@ -37,26 +48,11 @@ def local_descriptors(small: np.ndarray) -> dict[str, list[Windows]]:
     slopes = cv2.Sobel(lightness, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(lightness, cv2.CV_32F, 0, 1, ksize=1)
     strength, angle = cv2.cartToPolar(*slopes)
     colours = {size: colour_cells(lab, size) for size in (4, 8)}
-    gradients = {size: gradient_cells(strength, angle, size) for size in (4, 6, 8)}
     return {
-        "joint": [_joint(colours[size], gradients[size]) for size in (4, 8)],
-        "colour": [Windows(_slid(colours[4], 2), 2)],
-        "gradients": [_sift(cells) for cells in gradients.values()],
+        "joint": [_joint(cells, gradient_cells(strength, angle, size)) for size, cells in colours.items()],
+        "colour": [Windows(_slid(cells, 2), 2) for cells in colours.values()],
+        "gradients": [_sift(gradient_cells(strength, angle, size)) for size in (3, 6)],
     }
-
-
-def columns_of(scales: list[Windows]) -> np.ndarray:
-    """(descriptor length, windows)"""
-    return np.concatenate([windows.values.reshape(len(windows.values), -1) for windows in scales], axis=1)
-
-
-def centre_weights(scales: list[Windows]) -> np.ndarray:
-    """One for each of `columns_of`: the subject is more often in the middle."""
-
-    def bell(count: int) -> np.ndarray:
-        return np.exp(-0.5 * (_positions(count) / _CENTRE_WIDTH) ** 2)
-
-    return np.concatenate([np.outer(*map(bell, windows.values.shape[1:])).ravel() for windows in scales])
 
 
 def band_histograms(small: np.ndarray) -> np.ndarray:
@@ -103,20 +99,30 @@ def gradient_cells(strength: np.ndarray, angle: np.ndarray, size: int) -> np.nda
 
 def _joint(colours: np.ndarray, gradients: np.ndarray) -> Windows:
     """Colour, edges without their sign, and the place. Left and right are one, as a mirrored scene is the same."""
-    edges = 0.5 * _rooted(_slid(gradients[:8] + gradients[8:], 2), 4)
+    edges = 0.5 * _rooted(_slid(gradients[:8] + gradients[8:], 2), 16)
     place = np.empty((2, *edges.shape[1:]), np.float32)
     place[0], place[1] = np.abs(_positions(edges.shape[2])), _positions(edges.shape[1])[:, None]
     return Windows(np.concatenate([_slid(colours, 2), edges, 1.5 * place]), 2)
 
 
 def _sift(gradients: np.ndarray) -> Windows:
+    """Like a small RootSIFT: 3 × 3 cells of 8 directions."""
     between = gradients[1::2] / 2
-    return Windows(_rooted(_slid(gradients[::2] + between + np.roll(between, 1, axis=0), 4), 16), 4)
+    return Windows(_rooted(_slid(gradients[::2] + between + np.roll(between, 1, axis=0), 3), 64), 3)
 
 
+@kernel
 def _slid(cells: np.ndarray, span: int) -> np.ndarray:
-    rows, columns = cells.shape[1] - span + 1, cells.shape[2] - span + 1
-    return np.concatenate([cells[:, y : y + rows, x : x + columns] for y in range(span) for x in range(span)])
+    """For each window its cells, row by row, laid end to end."""
+    depth, rows, columns = len(cells), cells.shape[1] - span + 1, cells.shape[2] - span + 1
+    windows = np.empty((span * span * depth, rows, columns), np.float32)
+    for i in range(len(windows)):
+        down, across = divmod(i // depth, span)
+        for y in range(rows):
+            source, target = cells[i % depth, y + down, across:], windows[i, y]
+            for x in range(columns):
+                target[x] = source[x]
+    return windows
 
 
 def _rooted(histograms: np.ndarray, floor: float) -> np.ndarray:

@@ -1,14 +1,27 @@
 """Fisher vectors: how a picture's local descriptors depart from a mixture of Gaussians (Perronnin et al., 2010)."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from cbir_core.jit import kernel
+from cbir_core.methods.classic.descriptors import Windows
 from cbir_core.methods.classic.products import product, row_products
 
 _FAINTEST = np.float32(-10)  # a Gaussian whose log-likelihood is this far below the best gets no share
 _FLOOR = 1.0  # a Gaussian with much less than a window's evidence fades out, and does not count in full
+_BATCH = 256  # windows at a time, so that all that is made from them stays in the processor's cache
+
+
+class _Terms(NamedTuple):
+    """A vocabulary as kernels take it. Up to a constant, log(prior · density) is slopes · (x, x²) + offsets."""
+
+    axes: np.ndarray
+    origin: np.ndarray
+    slopes: np.ndarray
+    offsets: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,20 +34,31 @@ class Vocabulary:
     means: np.ndarray  # (Gaussians, dimensions)
     deviations: np.ndarray  # (Gaussians, dimensions)
 
+    @cached_property
+    def terms(self) -> _Terms:
+        precisions = self.deviations**-2
+        slopes = np.hstack([self.means * precisions, -precisions / 2])
+        offsets = np.log(self.priors) - (np.log(self.deviations) + self.means**2 * precisions / 2).sum(axis=1)
+        return _Terms(self.axes, self.origin, slopes, offsets)
 
-def encode(descriptors: np.ndarray, weights: np.ndarray, vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
-    """The Fisher vector of weighted columns, and how each column's weight was shared among the Gaussians.
 
-    The vector is (Gaussians, 2 · dimensions): the gradients for the means, then for the variances, as signed roots.
+def fisher_vector(scales: list[Windows], vocabulary: Vocabulary) -> np.ndarray:
+    """(Gaussians, 2 · dimensions): the gradients for the means, then for the variances, as signed roots.
+
     Every Gaussian that is present counts alike, so that a wide sky does not drown a small subject.
     """
-    moments = _with_squares(product(vocabulary.axes, descriptors), vocabulary.origin)
-    slopes, offsets = _log_likelihood_terms(vocabulary.priors, vocabulary.means, vocabulary.deviations)
-    members = _softmax(product(slopes, moments), offsets, weights)
-    gradients = _gradients(members.sum(axis=1), row_products(members, moments), vocabulary)
+    masses, sums = np.zeros_like(vocabulary.priors), np.zeros_like(vocabulary.terms.slopes)
+    for windows in scales:
+        _accumulate(windows.columns, windows.weights, vocabulary.terms, masses, sums)
+    gradients = _gradients(masses, sums, vocabulary)
     sizes = np.abs(gradients)
     sizes /= sizes.sum(axis=1, keepdims=True) + _FLOOR
-    return np.copysign(np.sqrt(sizes / max(sizes.sum(), 1e-12)), gradients), members
+    return np.copysign(np.sqrt(sizes / max(sizes.sum(), 1e-12)), gradients)
+
+
+def memberships(windows: Windows, vocabulary: Vocabulary) -> np.ndarray:
+    """(Gaussians, windows): each window's weight, shared among the Gaussians by posterior probability."""
+    return _assigned(windows.columns, windows.weights, vocabulary.terms)[1]
 
 
 def _gradients(masses: np.ndarray, sums: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
@@ -42,6 +66,31 @@ def _gradients(masses: np.ndarray, sums: np.ndarray, vocabulary: Vocabulary) -> 
     firsts, seconds = sums[:, : means.shape[1]], sums[:, means.shape[1] :]
     spread = (seconds - 2 * means * firsts + mass * means**2) / deviations**2
     return np.concatenate([(firsts - mass * means) / deviations, (spread - mass) * 0.5**0.5], axis=1)
+
+
+@kernel
+def _accumulate(columns: np.ndarray, weights: np.ndarray, terms: _Terms, masses: np.ndarray, sums: np.ndarray) -> None:
+    """Add to each Gaussian's mass, and to its sums of x and x²."""
+    for start in range(0, len(weights), _BATCH):
+        count = min(_BATCH, len(weights) - start)
+        batch = np.empty((len(columns), count), np.float32)
+        for i in range(len(columns)):
+            source, target = columns[i, start:], batch[i]
+            for n in range(count):
+                target[n] = source[n]
+        moments, members = _assigned(batch, weights[start : start + count], terms)
+        sums += row_products(members, moments)
+        for k in range(len(members)):
+            mass = np.float32(0)
+            for n in range(count):
+                mass += members[k, n]
+            masses[k] += mass
+
+
+@kernel
+def _assigned(columns: np.ndarray, weights: np.ndarray, terms: _Terms) -> tuple[np.ndarray, np.ndarray]:
+    moments = _with_squares(product(terms.axes, columns), terms.origin)
+    return moments, _softmax(product(terms.slopes, moments), terms.offsets, weights)
 
 
 @kernel
@@ -54,24 +103,6 @@ def _with_squares(projected: np.ndarray, origin: np.ndarray) -> np.ndarray:
             x = values[n] - centre
             firsts[n], seconds[n] = x, x * x
     return moments
-
-
-@kernel
-def _log_likelihood_terms(
-    priors: np.ndarray, means: np.ndarray, deviations: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """log(prior · density) is linear in (x, x²): its slopes, and its offset up to a shared constant."""
-    count, dimensions = means.shape
-    slopes, offsets = np.empty((count, 2 * dimensions), np.float32), np.empty(count, np.float32)
-    for k in range(count):
-        height, square = np.float64(priors[k]), 0.0
-        for d in range(dimensions):
-            precision = 1 / deviations[k, d] ** 2
-            slopes[k, d], slopes[k, dimensions + d] = means[k, d] * precision, -precision / 2
-            height /= deviations[k, d]
-            square += means[k, d] ** 2 * precision
-        offsets[k] = np.log(height) - square / 2
-    return slopes, offsets
 
 
 @kernel

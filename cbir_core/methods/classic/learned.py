@@ -31,8 +31,8 @@ class Learned:
 
 
 def save(learned: Learned, file: Path) -> None:
-    parts = [*learned.vocabularies.items(), *learned.projections.items()]
-    arrays = {f"{block}.{name}": array for block, part in parts for name, array in vars(part).items()}
+    parts: list[tuple[str, Any]] = [*learned.vocabularies.items(), *learned.projections.items()]
+    arrays = {f"{block}.{field.name}": getattr(part, field.name) for block, part in parts for field in fields(part)}
     np.savez_compressed(file, allow_pickle=False, **arrays)
 
 

@@ -7,8 +7,10 @@ import numpy as np
 
 from cbir_core.images import Picture
 from cbir_core.methods.base import Account, Part
-from cbir_core.methods.classic.blocks import Block, blocks_of, centred, shares_of
-from cbir_core.methods.classic.learned import Projection, load
+from cbir_core.methods.classic.blocks import blocks_of, centred, shares_of
+from cbir_core.methods.classic.descriptors import Windows, local_descriptors, working_pixels
+from cbir_core.methods.classic.fisher import memberships
+from cbir_core.methods.classic.learned import Learned, load
 from cbir_core.methods.vectors import cosine_distances, quantised
 
 _TITLES = {
@@ -43,32 +45,28 @@ def explain(query: Picture, target: Picture) -> Account:
     gaps = np.maximum((a - b) @ (a - b).sum(axis=0), 0)
     gaps *= distance / (gaps.sum() or 1)
     parts = tuple(Part(_TITLES[name], float(gap)) for name, gap in zip(blocks[0], gaps, strict=True))
-    maps = _map(blocks[0], b.sum(axis=0), learned.projections), _map(blocks[1], a.sum(axis=0), learned.projections)
+    maps = _map(query, blocks[0], b.sum(axis=0), learned), _map(target, blocks[1], a.sum(axis=0), learned)
     return Account(parts, Likeness((query.pixels, target.pixels), maps))
 
 
-def _map(blocks: dict[str, Block], other: np.ndarray, projections: dict[str, Projection]) -> np.ndarray:
+def _map(picture: Picture, blocks: dict[str, np.ndarray], other: np.ndarray, learned: Learned) -> np.ndarray:
     layers = []
-    for name, block in blocks.items():
-        if block.scales is None or block.members is None:
-            continue
-        projection = projections[name]
-        terms = centred(block.values, projection.mean) * (projection.matrix @ (projection.scales * other))
-        gains = terms.reshape(block.values.shape).sum(axis=1)
+    for name, scales in local_descriptors(working_pixels(picture.pixels)).items():
+        projection = learned.projections[name]
+        terms = centred(blocks[name], projection.mean) * (projection.matrix @ (projection.scales * other))
+        members = [memberships(windows, learned.vocabularies[name]) for windows in scales]
         # The 1 keeps a Gaussian that is all but absent from heaping its whole gain on one window.
-        by_window = (gains / (block.members.sum(axis=1) + 1)) @ block.members
-        for windows in block.scales:
-            own, by_window = np.split(by_window, [windows.values[0].size])
-            layers.append(_over_cells(own.reshape(windows.values.shape[1:]), windows.span))
+        gains = terms.reshape(blocks[name].shape).sum(axis=1) / (np.hstack(members).sum(axis=1) + 1)
+        layers += [_over_cells(gains @ own, windows) for own, windows in zip(members, scales, strict=True)]
     height, width = layers[0].shape
     total = np.sum([cv2.resize(layer, (width, height)) * layer.size / (width * height) for layer in layers], axis=0)
     return cv2.GaussianBlur(total, (0, 0), 1)
 
 
-def _over_cells(by_window: np.ndarray, span: int) -> np.ndarray:
+def _over_cells(by_window: np.ndarray, windows: Windows) -> np.ndarray:
     """Each window's figure, shared evenly among its cells."""
-    rows, columns = by_window.shape
+    (rows, columns), span = windows.values.shape[1:], windows.span
     cells = np.zeros((rows + span - 1, columns + span - 1))
     for y, x in np.ndindex(span, span):
-        cells[y : y + rows, x : x + columns] += by_window / span**2
+        cells[y : y + rows, x : x + columns] += by_window.reshape(rows, columns) / span**2
     return cells
