@@ -9,7 +9,7 @@ from cbir_core.methods.sift.keypoints import QUERY, STORED, Detail, seen
 from cbir_core.methods.sift.steps import Correspondence
 from cbir_core.methods.sift.verification import verify
 
-MIN_INLIERS = 8  # fewer can agree by chance
+MIN_INLIERS = 10  # fewer can agree by chance
 MATCH_WITHIN = 1 / (1 + MIN_INLIERS)
 
 

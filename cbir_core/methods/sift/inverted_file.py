@@ -30,8 +30,8 @@ def build(rows: Rows) -> InvertedFile:
     words = np.concatenate(list(rows["words"]))
     owners = np.arange(len(lengths), dtype=np.promote_types(np.uint16, np.min_scalar_type(len(lengths))))
     starts = np.append(0, np.bincount(words, minlength=len(vocabulary().idf)).cumsum())
-    entries = _by_word(starts, words, owners.repeat(lengths), np.concatenate(list(rows["signatures"])))
-    return InvertedFile(starts, *entries, norms=np.sqrt(lengths + DAMPING))
+    owners, signatures = _by_word(starts, words, owners.repeat(lengths), np.concatenate(list(rows["signatures"])))
+    return InvertedFile(starts, owners, signatures, norms=np.sqrt(lengths + DAMPING))
 
 
 def pick(query: Features, file: InvertedFile, count: int) -> Scored:

@@ -1,5 +1,6 @@
 """RootSIFT keypoints (Lowe, 2004; Arandjelović and Zisserman, 2012)."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -8,8 +9,8 @@ import numpy as np
 from cbir_core.images import Picture, within
 
 CONTRAST = 0.01  # far below OpenCV's default, so that a pale or dim picture has keypoints too
-SIGMA = 1.6
-SIZE_POWER = 0.5
+GRID = 4
+CROWDING = 0.7  # the n-th best keypoint of a cell of the grid has its worth divided by this power of n
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,8 @@ class Detail:
     kept: int
 
 
-STORED = Detail(side=400, candidates=900, kept=290)
-QUERY = Detail(side=640, candidates=1500, kept=1500)
+STORED = Detail(side=400, candidates=1500, kept=290)
+QUERY = Detail(side=448, candidates=3000, kept=3000)  # nearly all, for the clutter may outshine the object
 
 
 def seen(picture: Picture, detail: Detail) -> np.ndarray:
@@ -30,13 +31,22 @@ def seen(picture: Picture, detail: Detail) -> np.ndarray:
 
 def find_keypoints(picture: Picture, detail: Detail) -> tuple[np.ndarray, np.ndarray]:
     """A frame (x, y, size, angle in radians) and a descriptor of unit length for each keypoint."""
-    detector = cv2.SIFT.create(detail.candidates, contrastThreshold=CONTRAST, sigma=SIGMA, enable_precise_upscale=True)
+    detector = cv2.SIFT.create(detail.candidates, contrastThreshold=CONTRAST, enable_precise_upscale=True)
     keypoints, histograms = detector.detectAndCompute(cv2.cvtColor(seen(picture, detail), cv2.COLOR_RGB2GRAY), None)
     if not keypoints:
         return np.empty((0, 4), np.float32), np.empty((0, 128), np.float32)
-    x, y, size, angle, contrast = np.array([(*k.pt, k.size, k.angle, k.response) for k in keypoints], np.float32).T
-    # Large keypoints are the ones that survive distance and blur. Ties go by place, as OpenCV's order is not fixed.
-    best = np.lexsort((angle, x, y, -contrast * size**SIZE_POWER))[: detail.kept]
+    frames = np.array([(*k.pt, k.size, math.radians(k.angle)) for k in keypoints], np.float32)
+    best = _best_first(frames, np.array([k.response for k in keypoints]))[: detail.kept]
     histograms = histograms[best]
     descriptors = np.sqrt(histograms / np.maximum(histograms.sum(axis=1, keepdims=True), 1))
-    return np.column_stack((x, y, size, np.radians(angle)))[best], descriptors
+    return frames[best], descriptors
+
+
+def _best_first(frames: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
+    """Large keypoints survive distance and blur, and spread ones survive cropping and cover."""
+    x, y, size, angle = frames.T
+    worth = contrasts * size
+    cells = GRID * (GRID * y // (y.max() + 1)) + GRID * x // (x.max() + 1)
+    order = np.lexsort((angle, x, y, -worth, cells))  # ties go by place, as OpenCV promises no order
+    places = 1 + np.arange(len(order)) - np.searchsorted(cells[order], cells[order])
+    return order[np.argsort(-worth[order] / places**CROWDING, kind="stable")]
