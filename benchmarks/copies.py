@@ -19,6 +19,7 @@ from cbir_core.progress import silent
 from cbir_core.search.copies import find_copies
 
 LOOK_ALIKES = 150  # photos that are used only to make them
+BEST_HASHES = 7  # that are printed
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ def main(name="wang"):
             rows.append((*same, lenient[-1]))
         ours = quality_row("this finder", found[part], true[part])
         header = ("Method", "Precision", "Recall", "Misses", "Misses at 98% precision")
-        print_table(title, header, [(*ours, ""), *sorted(rows, key=lambda row: row[3:])])
+        print_table(title, header, [(*ours, ""), *sorted(rows, key=lambda row: row[3:])[:BEST_HASHES]])
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 1. `content` trims borders and caption bars, and `patches` gives each picture a few dozen 64-bit codes.
 2. `candidates` finds the pairs with like codes in agreeing places.
 3. `verification` lines a pair up (`alignment`) and compares its pixels (`likeness`).
-4. `linking` chooses which pairs to verify, and `grouping` keeps chains of links from becoming one group.
+4. `grouping` chooses which pairs to verify, and keeps a chain of copies from becoming one group.
 """
 
 from cbir_core.search.copies.finder import find_copies

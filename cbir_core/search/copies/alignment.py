@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 
-from cbir_core.jit import kernel
 from cbir_core.search.copies.boxes import stretch
 
 _LEAST_CORRELATION = 0.8
@@ -23,56 +22,38 @@ def correction(fixed: np.ndarray, moving: np.ndarray) -> np.ndarray | None:
 
     None if they correlate too little even in outline, which spares most of the work on unlike pictures.
     """
-    pyramid = [(fixed.astype(np.float32), moving.astype(np.float32))]
+    pyramid: list[tuple[np.ndarray, np.ndarray]] = [(fixed.astype(np.float32), moving.astype(np.float32))]
     while min(pyramid[-1][0].shape) >= 2 * _COARSEST:
         pyramid.append((cv2.pyrDown(pyramid[-1][0]), cv2.pyrDown(pyramid[-1][1])))
-    warp = np.array([1.0, 1.0, 0.0, 0.0])
-    for level in reversed(range(len(pyramid))):
-        warp[2:] *= 2
-        if level == len(pyramid) - 1 or pyramid[level][0].size <= _FINE_ENOUGH:
-            correlation = _descend(*pyramid[level], warp)
-            if correlation < _LEAST_CORRELATION:
+    matrix = np.eye(3)
+    for level in reversed(pyramid):
+        matrix[:2, 2] *= 2
+        if level is pyramid[-1] or level[0].size <= _FINE_ENOUGH:
+            correlation = _refine(*level, matrix)
+            if not correlation > _LEAST_CORRELATION:  # it is NaN for a flat picture
                 return None
-    return stretch(1, 1, 0.5, 0.5) @ stretch(*warp) @ stretch(1, 1, -0.5, -0.5)
+    return matrix
 
 
-def _descend(fixed: np.ndarray, moving: np.ndarray, warp: np.ndarray) -> float:
-    """Improve `warp` (two scales, two shifts) in place, and return the correlation that it reaches."""
+def _refine(fixed: np.ndarray, moving: np.ndarray, matrix: np.ndarray) -> float:
+    """Improve `matrix` in place, and return the correlation that it reaches.
+
+    Each step fits `moving` ≈ gain × (`fixed` − its slopes × a small move) + offset, and then undoes that move.
+    """
+    # Slopes understate fine stripes such as lines of text, and the steps would overshoot.
+    fixed, moving = (cv2.GaussianBlur(grey, (3, 3), 0) for grey in (fixed, moving))
     height, width = fixed.shape
+    y, x = (np.arange(0.5, length, dtype=np.float32) / length for length in fixed.shape)
+    across, down = (cv2.Sobel(fixed, -1, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
+    terms = np.array([across * x, down * y[:, None], across, down, fixed, np.ones_like(fixed)]).reshape(6, -1)
+    inverse = np.linalg.inv(terms @ terms.T + 1e-3 * np.eye(6))
     for _ in range(10):
-        terms = _terms(fixed, moving, warp)
-        products = terms @ terms.T
-        moments = products[:6, :6] - np.outer(products[6, :6], products[6, :6]) / max(products[6, 6], 1)
-        # moving ≈ gain × (fixed − its slopes × the step), so brightness needs no correcting first.
-        solution = np.linalg.solve(moments[:5, :5] + 1e-3 * np.eye(5), moments[:5, 5])
-        if solution[4] < 0.02:
+        laid = laid_over(moving, matrix, fixed.shape)
+        solution = inverse @ (terms @ laid.ravel())
+        move = -solution[:4] / max(solution[4], 0.02)
+        matrix @= stretch(1 + move[0] / width, 1 + move[1] / height, move[2], move[3])
+        if np.abs(matrix.diagonal() - 1).max() > 0.25:
             return 0.0
-        step = -solution[:4] / solution[4]
-        warp += (step[0] / width, step[1] / height, step[2] - step[0] / 2, step[3] - step[1] / 2)
-        if np.abs(warp[:2] - 1).max() > 0.25:
-            return 0.0
-        if np.abs(step).max() < 0.1:
+        if np.abs(move).max() < 0.2:
             break
-    return float(moments[4, 5] / np.sqrt(abs(moments[4, 4] * moments[5, 5]) + 1e-9))
-
-
-@kernel
-def _terms(fixed: np.ndarray, moving: np.ndarray, warp: np.ndarray) -> np.ndarray:
-    """A column for each shared pixel: how `fixed` changes with the four parameters, `fixed`, warped `moving`, and 1."""
-    height, width = fixed.shape
-    terms = np.zeros((7, fixed.size))
-    for row in range(1, height - 1):
-        y = warp[1] * row + warp[3]
-        for column in range(1, width - 1):
-            x = warp[0] * column + warp[2]
-            if not (0 <= y < height - 1 and 0 <= x < width - 1):
-                continue
-            i, j, n = int(y), int(x), row * width + column
-            upper = moving[i, j] + (x - j) * (moving[i, j + 1] - moving[i, j])
-            lower = moving[i + 1, j] + (x - j) * (moving[i + 1, j + 1] - moving[i + 1, j])
-            slope_x = (fixed[row, column + 1] - fixed[row, column - 1]) / 2
-            slope_y = (fixed[row + 1, column] - fixed[row - 1, column]) / 2
-            terms[0, n], terms[1, n] = slope_x * (column / width - 0.5), slope_y * (row / height - 0.5)
-            terms[2, n], terms[3, n] = slope_x, slope_y
-            terms[4, n], terms[5, n], terms[6, n] = fixed[row, column], upper + (y - i) * (lower - upper), 1
-    return terms
+    return cv2.computeECC(fixed, laid)

@@ -16,8 +16,8 @@ def intersection(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def moved(box: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    corners = box.reshape(2, 2) @ matrix[:2, :2].T + matrix[:2, 2]
-    return np.sort(corners, axis=0).ravel()
+    corners = box.reshape(-1, 2, 2) @ matrix[:2, :2].T + matrix[:2, 2]
+    return np.sort(corners, axis=1).reshape(box.shape)
 
 
 def stretch(scale_x: float, scale_y: float, shift_x: float = 0, shift_y: float = 0) -> np.ndarray:

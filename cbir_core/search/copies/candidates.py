@@ -4,16 +4,17 @@ Like codes are found by sorting, not by comparing all with all (Charikar's metho
 grows as n log n, however many pictures look alike.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from cbir_core.jit import kernel
 from cbir_core.progress import Progress
-from cbir_core.search.copies.patches import PATCHES, Patches
+from cbir_core.search.copies.patches import PATCHES
 from cbir_core.threads import thread_map
 
-NEIGHBOURS = 4  # kept for each patch
+# The matrix carries a point of the first picture's thumbnail to the same point of the second's.
+PAIR = np.dtype([("votes", np.int32), ("first", np.int32), ("second", np.int32), ("matrix", float, (3, 3))])
+
+_NEIGHBOURS = 4  # kept for each patch
 _SORTS = 16
 _REACH = 12  # codes compared on each side, in each sorted order
 _STEADY_BITS = 40  # sorting uses only the lower frequencies; the first three bits are the same in every code
@@ -23,27 +24,15 @@ _LEAST_VOTES = 20  # a match has one vote for each bit by which it is nearer tha
 _CANDIDATES = 6  # kept for each picture
 
 
-@dataclass(frozen=True, eq=False)
-class Pair:
-    """`matrix` carries a point of the first picture's thumbnail to the same point of the second's."""
-
-    first: int
-    second: int
-    matrix: np.ndarray
-
-
-def candidate_pairs(patches: Patches, numbers: np.ndarray, progress: Progress) -> list[Pair]:
-    """The likely pairs among the pictures `numbers`, the likeliest first."""
+def candidate_pairs(patches: np.ndarray, numbers: np.ndarray, progress: Progress) -> np.ndarray:
+    """The likely pairs among the pictures `numbers`, each of them both ways round."""
     slots = (numbers[:, None] * PATCHES + np.arange(PATCHES)).ravel()
-    neighbours, distances = _neighbours(patches.codes.ravel(), slots, progress)
-    places = patches.places.reshape(-1, 5)
-    best: dict[tuple[int, int], tuple[int, Pair]] = {}
-    for number in numbers.tolist():
-        for votes, other, matrix in _vote(number, neighbours, distances, places):
-            key = (min(number, other), max(number, other))
-            if key not in best or votes > best[key][0]:
-                best[key] = (votes, Pair(number, other, matrix))
-    return [pair for _, pair in sorted(best.values(), key=lambda entry: -entry[0])]
+    neighbours, distances = _neighbours(patches["code"].ravel(), slots, progress)
+    places = patches["place"].reshape(-1, 5)
+    pairs = np.fromiter((pair for number in numbers for pair in _vote(number, neighbours, distances, places)), PAIR)
+    back = pairs.copy()
+    back["first"], back["second"], back["matrix"] = pairs["second"], pairs["first"], np.linalg.inv(pairs["matrix"])
+    return np.concatenate([pairs, back])
 
 
 def _neighbours(codes: np.ndarray, slots: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
@@ -56,8 +45,8 @@ def _neighbours(codes: np.ndarray, slots: np.ndarray, progress: Progress) -> tup
         keys.sort()
         return keys.astype(np.int32)
 
-    neighbours = np.full((len(codes), NEIGHBOURS), -1, np.int32)
-    distances = np.full((len(codes), NEIGHBOURS), _FAR, np.uint8)
+    neighbours = np.full((len(codes), _NEIGHBOURS), -1, np.int32)
+    distances = np.full((len(codes), _NEIGHBOURS), _FAR, np.uint8)
     for done, order in enumerate(thread_map(in_order, range(_SORTS))):
         progress("Looking for like pictures", done, _SORTS)
         _scan(order, codes[order], neighbours, distances)
@@ -88,16 +77,16 @@ def _bit_count(word: np.uint64) -> int:
 @kernel
 def _scan(order: np.ndarray, codes: np.ndarray, neighbours: np.ndarray, distances: np.ndarray) -> None:
     """Let each patch swap its worst neighbours for better ones that were sorted near it."""
+    head, worst = 0, _NEIGHBOURS - 1
     for i, slot in enumerate(order):
-        worst = NEIGHBOURS - 1
-        for j in range(max(i - _REACH, 0), min(i + _REACH + 1, len(order))):
+        # Equal codes all look around the first of them, so that a crowd forms a star and not a long chain.
+        if codes[i] != codes[head]:
+            head = i
+        for j in range(max(head - _REACH, 0), min(head + _REACH + 1, len(order))):
             distance = _bit_count(codes[i] ^ codes[j])
-            if distance >= _FAR or distance >= distances[slot, worst] or order[j] // PATCHES == slot // PATCHES:
+            if distance >= distances[slot, worst] or order[j] // PATCHES == slot // PATCHES:
                 continue
-            known = False
-            for k in range(NEIGHBOURS):
-                known |= neighbours[slot, k] == order[j]
-            if known:
+            if order[j] in neighbours[slot]:
                 continue
             k = worst
             while k > 0 and distances[slot, k - 1] > distance:
@@ -109,14 +98,14 @@ def _scan(order: np.ndarray, codes: np.ndarray, neighbours: np.ndarray, distance
 @kernel
 def _vote(
     number: int, neighbours: np.ndarray, distances: np.ndarray, places: np.ndarray
-) -> list[tuple[int, int, np.ndarray]]:
-    """(votes, other picture, matrix) for the pictures that most of this one's matches agree on."""
+) -> list[tuple[int, int, int, np.ndarray]]:
+    """A `PAIR` for each of the pictures that most of this one's matches agree on."""
     start = number * PATCHES
     theirs = neighbours[start : start + PATCHES].ravel()
-    ours = start + np.arange(len(theirs)) // NEIGHBOURS
+    ours = start + np.arange(len(theirs)) // _NEIGHBOURS
     votes = _FAR - distances[start : start + PATCHES].ravel().astype(np.int64)
     # A plain or a stretched picture has few patches in common with its copy, so the whole counts for more.
-    votes[:NEIGHBOURS] *= 3
+    votes[:_NEIGHBOURS] *= 3
     others = theirs // PATCHES
     totals, found = [], []
     for other in np.unique(others):
@@ -128,7 +117,7 @@ def _vote(
         total = votes[matches][agreeing].sum()
         if total >= _LEAST_VOTES:
             totals.append(total)
-            found.append((total, other, _fit(here[agreeing], there[agreeing])))
+            found.append((total, number, other, _fit(here[agreeing], there[agreeing])))
     return [found[n] for n in np.argsort(-np.array(totals), kind="mergesort")[:_CANDIDATES]]
 
 

@@ -47,24 +47,26 @@ def _content_box(pixels: np.ndarray, grey: np.ndarray) -> np.ndarray:
 def _margin(lines: np.ndarray, start: int, tolerance: int) -> int:
     """The first line, from `start` on, that is neither plain nor part of a caption bar."""
     limit = int(_WIDEST_MARGIN * len(lines))
-    first, ground = start, _mean_colour(lines[start])
-    while first < limit:
-        mean = _mean_colour(lines[first])
-        # JPEG ripples run along a border's inner edge, so a few pixels may stray a little.
-        if _share_near(lines[first], mean, tolerance) < 0.9 or _share_near(lines[first], mean, 4 * tolerance) < 1:
-            break
-        first, ground = first + 1, mean
-    if first == start:
-        return first
+    first = start
+    while first < limit and _is_plain(lines[first], tolerance):
+        first += 1
 
     # Lettering is a caption only if its ground ends at a straight edge, for good. Between lines of text it returns.
+    ground = _mean_colour(lines[max(first - 1, start)])
     beyond = len(lines) // 16
     searched = lines[first : first + int(_WIDEST_BAR * len(lines)) + beyond]
-    shares = np.array([_share_near(line, ground, tolerance + 1) for line in searched])
+    shares = np.array([_share_near(line, ground, 2 * tolerance) for line in searched])
     for line in range(2, min(len(shares) - beyond - 2, limit - first)):
-        if shares[line] > 0.85 and shares[line + 2] < 0.55 and shares[line + 2 : line + 3 + beyond].max() < 0.65:
+        if shares[line] > 0.8 and shares[line + 2] < 0.55 and shares[line + 2 : line + 3 + beyond].max() < 0.65:
             return first + line + 1
     return first
+
+
+@kernel
+def _is_plain(line: np.ndarray, tolerance: int) -> bool:
+    """JPEG ripples run along a border's inner edge, so a few pixels may stray a little."""
+    mean = _mean_colour(line)
+    return _share_near(line, mean, tolerance) >= 0.9 and _share_near(line, mean, 4 * tolerance) == 1
 
 
 @kernel

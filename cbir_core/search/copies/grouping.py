@@ -1,126 +1,71 @@
-"""From trees of links to groups.
+"""Growing groups around centres.
 
-Links alone would chain: each frame of a pan or a fade is like the next. So a group has a centre, every member is
-verified against the centre itself, and any two members show mostly the same part of it.
+Joining every pair of copies would chain: each frame of a pan or a fade is like the next. So each member is verified
+against its group's centre itself, and any two members show mostly the same part of it. Candidate pairs only pass on
+word of a centre, so n copies cost about n comparisons rather than n².
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from cbir_core.search.copies.boxes import area, intersection, moved
-from cbir_core.search.copies.candidates import Pair
-from cbir_core.search.copies.linking import Verify
+from cbir_core.search.copies.candidates import PAIR
+
+# Takes pairs with rough matrices, and yields (first, second, exact matrix) for those that are copies.
+Verify = Callable[[np.ndarray], Iterable[tuple[int, int, np.ndarray]]]
 
 _LEAST_OVERLAP = 0.55
-_SHARP_ENOUGH = 30_000  # pixels; a tiny copy is a poor centre, since it can resemble two different pictures
-
-# links[a][b] is the matrix from picture a to picture b.
-Links = dict[int, dict[int, np.ndarray]]
+_MOST_FAILURES = 10  # of one picture; pages of text all look like candidates for each other
 
 
-@dataclass(frozen=True, eq=False)
-class Outlines:
-    """A row for each picture: the box of its whole thumbnail, and that of its content."""
+class Groups:
+    """Each picture starts as its own centre, and moves to any centre of more merit that it is a copy of."""
 
-    frames: np.ndarray
-    contents: np.ndarray
+    def __init__(self, outlines: np.ndarray, merits: np.ndarray) -> None:
+        """`outlines` is (pictures, 2, 4): the box of each whole thumbnail, and that of its content."""
+        self.centres = np.arange(len(outlines))
+        self._from_centre = np.tile(np.eye(3), (len(outlines), 1, 1))
+        self._ranks = np.argsort(np.argsort(-merits, kind="stable"))  # 0 is the best
+        self._outlines = outlines
+        self._admitted: dict[int, np.ndarray] = {}  # for a centre, its members' outlines as they lie on it
+        self._failed: dict[int, set[int]] = defaultdict(set)  # for a picture, the centres that it did not join
 
+    def grow(self, pairs: np.ndarray, verify: Verify) -> None:
+        """Pass centres along `pairs` until no picture can move."""
+        while len(trials := self._trials(pairs)):
+            for centre, number, matrix in verify(trials):
+                if self._admit(centre, number, matrix):
+                    self.centres[number], self._from_centre[number] = centre, matrix
+            for centre, number in trials[["first", "second"]].tolist():
+                if self.centres[number] != centre:
+                    self._failed[number].add(centre)
 
-@dataclass(frozen=True, eq=False)
-class _Branch:
-    parent: int
-    from_root: np.ndarray
+    def members(self) -> list[list[int]]:
+        groups = defaultdict(list)
+        for number, centre in enumerate(self.centres.tolist()):
+            groups[centre].append(number)
+        return [group for group in groups.values() if len(group) > 1]
 
+    def _trials(self, pairs: np.ndarray) -> np.ndarray:
+        """For each picture, the best centre that one of its candidates has, if that is better than its own."""
+        ranks = self._ranks[self.centres]
+        offers = pairs[ranks[pairs["first"]] < ranks[pairs["second"]]]
+        trials = {}
+        for votes, other, number, matrix in offers[np.lexsort((-offers["votes"], ranks[offers["first"]]))].tolist():
+            centre, failed = self.centres[other], self._failed[number]
+            if number not in trials and centre not in failed and len(failed) < _MOST_FAILURES:
+                trials[number] = (votes, centre, number, matrix @ self._from_centre[other])
+        return np.array(list(trials.values()), PAIR)
 
-def find_groups(pairs: list[Pair], outlines: Outlines, verify: Verify) -> list[list[int]]:
-    links: Links = defaultdict(dict)
-    for pair in pairs:
-        links[pair.first][pair.second] = pair.matrix
-        links[pair.second][pair.first] = np.linalg.inv(pair.matrix)
-
-    groups = []
-    while trees := list(_trees(links)):
-        centres = [_centre(tree, outlines) for tree in trees]
-        matches = {centre: dict(links[centre]) for centre in centres}
-        trials = [
-            Pair(centre, number, branch.from_root)
-            for centre in centres
-            for number, branch in _walk(links, centre).items()
-            if branch.parent != centre
-        ]
-        for pair in verify(trials):
-            matches[pair.first][pair.second] = pair.matrix
-        for centre in centres:
-            groups.append(_overlapping(centre, matches[centre], outlines))
-            _remove(links, groups[-1])
-    return sorted(sorted(group) for group in groups if len(group) > 1)
-
-
-def _trees(links: Links) -> Iterator[dict[int, _Branch]]:
-    seen: set[int] = set()
-    for number in sorted(links):
-        if number not in seen and links[number]:
-            tree = _walk(links, number)
-            seen.update(tree)
-            yield tree
-
-
-def _walk(links: Links, root: int) -> dict[int, _Branch]:
-    """The pictures of a tree, parents before their children. The root is its own parent."""
-    tree = {root: _Branch(root, np.eye(3))}
-    queue = [root]
-    for number in queue:
-        for child, matrix in links[number].items():
-            if child not in tree:
-                tree[child] = _Branch(number, matrix @ tree[number].from_root)
-                queue.append(child)
-    return tree
-
-
-def _centre(tree: dict[int, _Branch], outlines: Outlines) -> int:
-    """The picture that shows the most, of those near the tree's middle.
-
-    Taking a group from the middle leaves short pieces, so a long chain needs few rounds.
-    """
-    below = dict.fromkeys(tree, 1)
-    largest_child = dict.fromkeys(tree, 0)
-    for number in reversed(list(tree)[1:]):
-        parent = tree[number].parent
-        below[parent] += below[number]
-        largest_child[parent] = max(largest_child[parent], below[number])
-    longest_piece = max(8, 0.75 * len(tree))
-    central = [n for n in tree if max(largest_child[n], len(tree) - below[n]) <= longest_piece]
-
-    def merit(number: int) -> float:
-        pixels = float(area(outlines.contents[number]))
-        return pixels / abs(np.linalg.det(tree[number].from_root)) * min(pixels, _SHARP_ENOUGH)
-
-    return max(central, key=merit)
-
-
-def _overlapping(centre: int, matches: dict[int, np.ndarray], outlines: Outlines) -> list[int]:
-    """The centre, and each match whose content is mostly within the frames of those before it, and theirs in its."""
-    numbers = [centre, *matches]
-    to_centre = [np.eye(3), *map(np.linalg.inv, matches.values())]
-    frames, contents = (
-        np.array([moved(boxes[number], matrix) for number, matrix in zip(numbers, to_centre, strict=True)])
-        for boxes in (outlines.frames, outlines.contents)
-    )
-    needed = _LEAST_OVERLAP * area(contents)
-    kept = np.ones(len(numbers), bool)
-    # Pictures in the same place overlap the same others, so one of them answers for all.
-    _, distinct = np.unique(np.round(np.hstack([frames, contents]) / 2), axis=0, return_index=True)
-    for n in np.sort(distinct):
-        if kept[n]:
-            kept &= area(intersection(contents, frames[n])) >= needed
-            kept &= area(intersection(frames, contents[n])) >= needed[n]
-    return [number for number, keep in zip(numbers, kept, strict=True) if keep or number == centre]
-
-
-def _remove(links: Links, numbers: Iterable[int]) -> None:
-    for number in numbers:
-        for other in links.pop(number):
-            del links[other][number]
+    def _admit(self, centre: int, number: int, matrix: np.ndarray) -> bool:
+        """Only if its content is mostly within every member's frame, and theirs within its frame."""
+        members = self._admitted.get(centre, np.empty((0, 2, 4)))
+        outline = moved(self._outlines[number], np.linalg.inv(matrix))
+        for one, other in ((outline, members), (members, outline)):
+            frame, content = one[..., 0, :], other[..., 1, :]
+            if (area(intersection(frame, content)) < _LEAST_OVERLAP * area(content)).any():
+                return False
+        self._admitted[centre] = np.concatenate([members, [outline]])
+        return True

@@ -3,8 +3,6 @@
 import cv2
 import numpy as np
 
-from cbir_core.jit import kernel
-
 _BLUR = 1.2  # pixels; hides JPEG blocks and what is left of a misalignment
 _CELL = 12  # pixels
 # Energies are variances of the difference between grey levels two pixels apart.
@@ -19,16 +17,17 @@ _WORST_TINT = 18  # levels of 255
 
 def are_alike(first: np.ndarray, second: np.ndarray) -> bool:
     """Both are (height, width, 3) uint8."""
-    darker, brighter = sorted((first, second), key=lambda pixels: sum(cv2.mean(pixels)))
-    darker = _toned_like(darker, brighter)
-    rows, columns = (max(2, round(length / _CELL)) for length in first.shape[:2])
-    moments = _slope_moments(_blurred(darker), _blurred(brighter), rows, columns)
-    if moments[:, 2].max() < _BANDING_ENERGY:  # blank pictures agree without being copies
+    size = [_CELL * max(2, round(length / _CELL)) for length in first.shape[1::-1]]  # whole cells average faster
+    darker, brighter = sorted((cv2.resize(first, size), cv2.resize(second, size)), key=lambda p: sum(cv2.mean(p)))
+    pictures = _toned_like(darker, brighter), brighter
+    tints = _spots(_cells(cv2.subtract(*pictures, dtype=cv2.CV_32F)))
+    if np.abs(tints - tints.mean(axis=2, keepdims=True)).max() > _WORST_TINT:
         return False
+    greys = [cv2.GaussianBlur(cv2.cvtColor(p, cv2.COLOR_BGR2GRAY).astype(np.float32), (7, 7), _BLUR) for p in pictures]
     # Each direction is judged alone: any two pages of text agree downwards, where the lines are.
-    return (
-        all(_edges_agree(*direction) for direction in moments) and _tint(darker, brighter, rows, columns) < _WORST_TINT
-    )
+    directions = [_covariances(*(cv2.Sobel(grey, -1, dx, 1 - dx, ksize=1) for grey in greys)) for dx in (0, 1)]
+    is_blank = all(joint.max() < _BANDING_ENERGY for _, _, joint in directions)  # blanks agree without being copies
+    return not is_blank and all(_edges_agree(*direction) for direction in directions)
 
 
 def _toned_like(pixels: np.ndarray, model: np.ndarray) -> np.ndarray:
@@ -36,10 +35,6 @@ def _toned_like(pixels: np.ndarray, model: np.ndarray) -> np.ndarray:
     ours, theirs = (cv2.calcHist([p.reshape(len(p), -1)], [0], None, [256], [0, 256]).ravel() for p in (pixels, model))
     curve = np.searchsorted(np.cumsum(theirs), np.cumsum(ours) - ours / 2)
     return cv2.LUT(pixels, np.minimum(curve, 255).astype(np.uint8))
-
-
-def _blurred(pixels: np.ndarray) -> np.ndarray:
-    return cv2.GaussianBlur(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY).astype(np.float32), (7, 7), _BLUR)
 
 
 def _edges_agree(first: np.ndarray, second: np.ndarray, joint: np.ndarray) -> bool:
@@ -51,37 +46,17 @@ def _edges_agree(first: np.ndarray, second: np.ndarray, joint: np.ndarray) -> bo
     return bool((unexplained < _WORST_SPOT * (energy + 0.3 * energy.mean() + _NOISE_ENERGY)).all())
 
 
-def _tint(first: np.ndarray, second: np.ndarray, rows: int, columns: int) -> float:
-    """The largest difference of colour, brightness apart, in any spot."""
-    size = (4 * columns, 4 * rows)  # shrinking by a whole factor is many times faster
-    ours, theirs = (
-        cv2.resize(cv2.resize(pixels, size), (columns, rows), interpolation=cv2.INTER_AREA)
-        for pixels in (first, second)
-    )
-    difference = _spots(ours.astype(np.float32) - theirs)
-    return float(np.abs(difference - difference.mean(axis=2, keepdims=True)).max())
+def _covariances(first: np.ndarray, second: np.ndarray) -> list[np.ndarray]:
+    """In each cell: the variance of the first, that of the second, and their covariance."""
+    a, b, aa, bb, ab = map(_cells, (first, second, first * first, second * second, first * second))
+    return [aa - a * a, bb - b * b, ab - a * b]
+
+
+def _cells(values: np.ndarray) -> np.ndarray:
+    """The mean of each cell."""
+    return cv2.resize(values, None, fx=1 / _CELL, fy=1 / _CELL, interpolation=cv2.INTER_AREA)
 
 
 def _spots(cells: np.ndarray) -> np.ndarray:
     """The mean of every two by two cells."""
     return (cells[:-1, :-1] + cells[:-1, 1:] + cells[1:, :-1] + cells[1:, 1:]) / 4
-
-
-@kernel
-def _slope_moments(first: np.ndarray, second: np.ndarray, rows: int, columns: int) -> np.ndarray:
-    """(2, 3, rows, columns): across and down, the variance of each picture's slopes in a cell, and their covariance."""
-    height, width = first.shape[0] - 2, first.shape[1] - 2
-    moments = np.empty((2, 3, rows, columns))
-    for down, row, column in np.ndindex(2, rows, columns):
-        across = 1 - down
-        count = sum_a = sum_b = sum_aa = sum_bb = sum_ab = 0.0
-        for y in range(1 + row * height // rows, 1 + (row + 1) * height // rows):
-            for x in range(1 + column * width // columns, 1 + (column + 1) * width // columns):
-                a = first[y + down, x + across] - first[y - down, x - across]
-                b = second[y + down, x + across] - second[y - down, x - across]
-                count, sum_a, sum_b = count + 1, sum_a + a, sum_b + b
-                sum_aa, sum_bb, sum_ab = sum_aa + a * a, sum_bb + b * b, sum_ab + a * b
-        moments[down, 0, row, column] = (sum_aa - sum_a * sum_a / count) / count
-        moments[down, 1, row, column] = (sum_bb - sum_b * sum_b / count) / count
-        moments[down, 2, row, column] = (sum_ab - sum_a * sum_b / count) / count
-    return moments

@@ -4,43 +4,30 @@ Patches sit on blobs (peaks of the determinant of the Hessian, over place and sc
 many of the same ones. A code holds the signs of the patch's lowest cosine frequencies, as a perceptual hash does.
 """
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
-from scipy.fft import dct
 
 from cbir_core.jit import kernel
 from cbir_core.search.copies.content import Thumbnail
 
+# A code has the lowest frequencies in its lowest bits, and is 0 where there is no patch. A place is the centre's x and
+# y, the half width and height (negative where the patch was mirrored), and 1 where its axes were swapped.
+PATCH = np.dtype([("code", np.uint64), ("place", np.float32, 5)], align=True)
 PATCHES = 48  # a picture; the first is the whole of its content
 _SIDE = 112  # blobs are sought in a picture of this many pixels squared
 _SCALES = 2 ** (np.arange(9) / 3)
 _RADIUS = 5.0  # of a patch, in units of its blob's scale
 _SAMPLES = 12
-_COSINES = dct(np.eye(_SAMPLES), norm="ortho", axis=0)[:8]
+_COSINES = np.cos(np.outer(np.arange(8), np.arange(0.5, _SAMPLES)) * np.pi / _SAMPLES)
 _LOW_FIRST = np.argsort(np.hypot(*np.indices((8, 8))).ravel(), kind="stable")
 
 
-@dataclass(frozen=True, eq=False)
-class Patches:
-    """Of one picture, or of many along a first axis.
-
-    `codes` is (PATCHES,) uint64, with the lowest frequencies in the lowest bits, and 0 where there is no patch.
-    `places` is (PATCHES, 5): the centre's x and y, the half width and height (negative where the patch was mirrored),
-    and 1 where its axes were swapped.
-    """
-
-    codes: np.ndarray
-    places: np.ndarray
-
-
-def find_patches(thumbnail: Thumbnail) -> Patches:
-    codes, places = np.zeros(PATCHES, np.uint64), np.zeros((PATCHES, 5), np.float32)
+def find_patches(thumbnail: Thumbnail) -> np.ndarray:
+    patches = np.zeros(PATCHES, PATCH)
     left, top, right, bottom = thumbnail.content.astype(int)
     grey = thumbnail.grey[top:bottom, left:right]
     if min(grey.shape) < 8 or np.ptp(grey) < 4:
-        return Patches(codes, places)
+        return patches
 
     zoom = _SIDE / np.sqrt(grey.size)
     width, height = round(grey.shape[1] * zoom), round(grey.shape[0] * zoom)
@@ -53,13 +40,13 @@ def find_patches(thumbnail: Thumbnail) -> Patches:
 
     spectra, mirrored, swapped = _standard_pose(_COSINES @ _samples(levels, windows) @ _COSINES.T)
     bits = spectra.reshape(-1, 64)[:, _LOW_FIRST] > 0
-    found = len(windows)
-    codes[:found] = np.ascontiguousarray(np.packbits(bits, axis=1, bitorder="little")).view("<u8")[:, 0]
+    found = patches[: len(windows)]
+    found["code"] = np.ascontiguousarray(np.packbits(bits, axis=1, bitorder="little")).view("<u8")[:, 0]
     pixel = np.array([grey.shape[1] / width, grey.shape[0] / height])
-    places[:found] = np.column_stack(
+    found["place"] = np.column_stack(
         [windows[:, 1:3] * pixel + (left, top), windows[:, 3:] * pixel * mirrored, swapped]
     )
-    return Patches(codes, places)
+    return patches
 
 
 def _standard_pose(spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -118,19 +105,13 @@ def _summit(before: float, peak: float, after: float) -> float:
     return 0.5 * (after - before) / (2 * peak - before - after + 1e-9)
 
 
-@kernel
 def _samples(levels: np.ndarray, windows: np.ndarray) -> np.ndarray:
-    """A grid of interpolated values in each window."""
+    """A grid of interpolated values in each window, read from the levels laid one under another."""
     height, width = levels.shape[1:]
-    samples = np.empty((len(windows), _SAMPLES, _SAMPLES))
-    for n in range(len(windows)):
-        level = levels[int(windows[n, 0])]
-        for row in range(_SAMPLES):
-            y = min(max(windows[n, 2] - 0.5 + windows[n, 4] * ((2 * row + 1) / _SAMPLES - 1), 0), height - 1.001)
-            for column in range(_SAMPLES):
-                x = min(max(windows[n, 1] - 0.5 + windows[n, 3] * ((2 * column + 1) / _SAMPLES - 1), 0), width - 1.001)
-                i, j = int(y), int(x)
-                upper = level[i, j] + (x - j) * (level[i, j + 1] - level[i, j])
-                lower = level[i + 1, j] + (x - j) * (level[i + 1, j + 1] - level[i + 1, j])
-                samples[n, row, column] = upper + (y - i) * (lower - upper)
-    return samples
+    level, x, y, half_width, half_height = windows.T[..., None, None]
+    steps = (2 * np.arange(_SAMPLES) + 1) / _SAMPLES - 1
+    columns = x - 0.5 + half_width * steps
+    rows = np.clip(y - 0.5 + half_height * steps[:, None], 0, height - 1) + level * height
+    xs, ys = (grid.reshape(-1, _SAMPLES).astype(np.float32) for grid in np.broadcast_arrays(columns, rows))
+    samples = cv2.remap(levels.reshape(-1, width), xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return samples.reshape(-1, _SAMPLES, _SAMPLES)

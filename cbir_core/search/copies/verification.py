@@ -13,6 +13,9 @@ from cbir_core.search.copies.likeness import are_alike
 _LEAST_AREA = 0.6
 _LEAST_DETAIL = 0.75
 _RIM = 2  # pixels left out all round, where a border bleeds in
+_LEAST_SIDE = 12  # pixels
+
+Window = tuple[slice, slice]  # rows and columns
 
 
 def verified(first: Thumbnail, second: Thumbnail, guess: np.ndarray) -> np.ndarray | None:
@@ -56,25 +59,24 @@ def _shrunk(pixels: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, np.ndar
     return small, stretch(small.shape[1] / width, small.shape[0] / height)
 
 
-def _shared(first: Thumbnail, second: Thumbnail, matrix: np.ndarray) -> tuple[tuple[slice, slice], np.ndarray] | None:
+def _shared(first: Thumbnail, second: Thumbnail, matrix: np.ndarray) -> tuple[Window, np.ndarray] | None:
     """The first's pixels that are content in both, and the shift to their corner. None if they are too few."""
     box = intersection(first.content, moved(second.content, np.linalg.inv(matrix)))
-    left, top, right, bottom = (np.round(box) + (_RIM, _RIM, -_RIM, -_RIM)).astype(int)
-    if min(right - left, bottom - top) < 8 or not (_is_most(first, box) and _is_most(second, moved(box, matrix))):
+    if min(box[2:] - box[:2]) < _LEAST_SIDE or not (_is_most(first, box) and _is_most(second, moved(box, matrix))):
         return None
-    return (slice(top, bottom), slice(left, right)), stretch(1, 1, left, top)
+    rows, columns = _inside(box)
+    return (rows, columns), stretch(1, 1, columns.start, rows.start)
 
 
 def _is_most(thumbnail: Thumbnail, box: np.ndarray) -> bool:
     """Whether the box holds most of the content, or else nearly all its detail: sky is margin in only some copies."""
     if area(box) >= _LEAST_AREA * area(thumbnail.content):
         return True
-
     edges = np.abs(cv2.Laplacian(thumbnail.grey, cv2.CV_32F))
     edges[edges <= 8] = 0  # noise
+    return edges[_inside(box)].sum() > _LEAST_DETAIL * edges[_inside(thumbnail.content)].sum()
 
-    def detail(part: np.ndarray) -> float:
-        left, top, right, bottom = np.round(part + (_RIM, _RIM, -_RIM, -_RIM)).astype(int)
-        return float(edges[top:bottom, left:right].sum())
 
-    return detail(box) > _LEAST_DETAIL * detail(thumbnail.content)
+def _inside(box: np.ndarray) -> Window:
+    left, top, right, bottom = map(round, box)
+    return slice(top + _RIM, bottom - _RIM), slice(left + _RIM, right - _RIM)
