@@ -69,7 +69,7 @@ def colour_cells(lab: np.ndarray, size: int) -> np.ndarray:
     for channel, gain in enumerate((1.0, 2.0, 2.0)):
         for row in range(cells.shape[1]):
             for column in range(cells.shape[2]):
-                total = squares = 0
+                total = squares = np.int64(0)
                 for y in range(row * size, (row + 1) * size):
                     for x in range(column * size, (column + 1) * size):
                         value = np.int64(lab[np.uint32(y), np.uint32(x), channel])
