@@ -15,7 +15,7 @@ def data_folder():
 
 def pictures_in(name):
     """The JPEGs of one data set: wang, corel5k, flowers or large."""
-    return sorted((data_folder() / name).rglob("*.jpg"))
+    return sorted((data_folder() / name).rglob("*.jp*g"))
 
 
 def side_by_side(*works, rounds=7):

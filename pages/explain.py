@@ -64,7 +64,7 @@ with frame.page():
     choosing.make_sample_at_first_start()
     opened = choosing.current_collection()
     query = searching.query(opened)
-    header = st.container(horizontal=True, vertical_alignment="center")
+    header = st.container(horizontal=True, vertical_alignment="bottom")
     pictures = header.container(horizontal=True, width="content")
     with header:
         method = choosing.method([name for name, each in METHODS.items() if each.is_ready], PAPER_METHOD)
@@ -73,9 +73,9 @@ with frame.page():
     with header:
         change_pair(hits)
     for role, chosen, region in (("query", query, values.get("region")), ("target", target, None)):
-        with pictures.container(width=132):
+        with pictures.container(width=120):
             pixels = with_region(choosing.picture_of(opened, chosen, role), region)
-            show.picture(data_uri(pixels), f"{role.title()}: {chosen.name}")
+            show.picture(data_uri(pixels), role.title(), tooltip=chosen.name)
 
     explanation = explained(opened, query, target, method)
     hit = next((hit for hit in hits if hit.key == target.key), None)
@@ -86,6 +86,7 @@ with frame.page():
     header.caption(
         ("This page's address reopens this pair and step." if shareable else "An upload cannot be shared by a link.")
         + " To save a figure, point at it and click its camera.",
+        width=300,
     )
 
     steps = steps_of(explanation)

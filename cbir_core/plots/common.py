@@ -12,6 +12,7 @@ from cbir_core.methods import METHODS
 from cbir_core.text import printable
 
 BLUE, ORANGE, GREY = "#2f81d6", "#f08a24", "#8b929c"
+BRIGHT = "#28e0f0"  # stands out on a photo
 SIDES = ("Query", "Target")
 Trace = dict[str, Any]
 

@@ -9,7 +9,7 @@ from cbir_core.plots import common
 from cbir_core.plots.common import ORANGE, canvas, outline, placed, strokes
 
 _ARROW_SPACING = 8
-_BRIGHT = "#ffd23f"
+_YELLOW = "#ffd23f"
 
 
 def vector_field(field: np.ndarray, edge_map: np.ndarray) -> go.Figure:
@@ -23,7 +23,7 @@ def vector_field(field: np.ndarray, edge_map: np.ndarray) -> go.Figure:
     arrow = np.array([-0.5, 0.5, 0.15 + 0.2j, 0.5, 0.15 - 0.2j])  # tail, tip, barb, tip, barb
     paths = centres[:, None] + (vectors / np.abs(vectors) * lengths)[:, None] * arrow
     ground = placed((np.sqrt(edge_map) * 200).astype(np.uint8), 0, 0, width, height)
-    return canvas([ground], (width, height), [strokes(np.dstack([paths.real, paths.imag]), _BRIGHT, 1)], 470)
+    return canvas([ground], (width, height), [strokes(np.dstack([paths.real, paths.imag]), _YELLOW, 1)], 440)
 
 
 def region_picker(picture: Picture, region: Region | None) -> go.Figure:
@@ -63,7 +63,7 @@ def correspondences(
     """Lines between matched points, and an outline on the query. Points are shares of a picture's width and height."""
     pictures, size = common.side_by_side(*pixels)
     ends = np.stack([common.on_picture(*side) for side in zip(pictures, shares, strict=True)], axis=1)
-    traces = [strokes(ends, _BRIGHT, 1, mode="lines+markers", marker={"size": 6})]
+    traces = [strokes(ends, _YELLOW, 1, mode="lines+markers", marker={"size": 6})]
     if border is not None:
-        traces.append(strokes([common.on_picture(pictures[0], border[[0, 1, 2, 3, 0]].clip(0, 1))], "#28d7f0", 4))
+        traces.append(strokes([common.on_picture(pictures[0], border[[0, 1, 2, 3, 0]].clip(0, 1))], common.BRIGHT, 4))
     return canvas(pictures, size, traces, 420, title)

@@ -23,11 +23,11 @@ def grid_picture(pixels: np.ndarray, grid: Grid, chosen: int | None) -> go.Figur
     boxes, size = tile_boxes(pixels, grid), (pixels.shape[1], len(pixels))
     traces = [
         strokes([outline(*box) for box in boxes], "white", 1),
-        strokes([] if chosen is None else [outline(*boxes[chosen])], ORANGE, 4),
+        strokes([] if chosen is None else [outline(*boxes[chosen])], common.BRIGHT, 5),
         common.labels_on_photo(boxes[:, :2] + boxes[:, 2:] / 2, range(len(boxes)), 11),
     ]
     title = f"{grid.name}: tiles of {grid.tile_side} px"
-    return canvas([common.placed(at_resolution(pixels, grid), 0, 0, *size)], size, traces, 210, title)
+    return canvas([common.placed(at_resolution(pixels, grid), 0, 0, *size)], size, traces, 175, title)
 
 
 def histograms(counts: np.ndarray) -> go.Figure:

@@ -31,7 +31,9 @@ def rank(table: Table, graph: Graph | None, queries: Sequence[Query], count: int
     for rows, distances in nearest(table, queries, count, exact):
         order, flow = np.flatnonzero(distances <= table.method.match_within), None
         if graph:
-            order, flow = _diffused(graph, rows, order, diffusion.seeds_by_rank(len(order[: diffusion.POOL])))
+            pool = rows[: min(diffusion.POOL, len(order))]
+            flow = diffusion.diffuse(graph.neighbours, graph.weights, pool, diffusion.seeds_by_rank(len(pool)))
+            _sort_part(order, slice(diffusion.KEPT, len(pool)), flow)
         rankings.append(Ranking(rows, distances, order, uses_shortlist(table, count, exact), flow))
     return rankings
 
@@ -55,26 +57,21 @@ def rank_with_marks(
     matrix = distance_matrix(table, examples, rows)
     features = table.method.stack([example.features for example in examples])
     between = np.array([table.method.distances(example.features, features) for example in examples])
-    scores = feedback.scores(matrix, between, len(right))
+    scores = feedback.learned_scores(matrix, between, len(right))
 
     ranked, distances = in_order(table, query.row, rows, matrix[0])
     columns = np.searchsorted(rows, ranked)
     is_right, is_wrong = (np.isin(ranked, [example.row for example in marked]) for marked in (right, wrong))
     order = np.lexsort((np.where(is_right, 0, -scores[columns]), ~is_right))
     if graph:
-        seeds = feedback.seeds(is_right[order], is_wrong[order])[: diffusion.POOL]
-        order, _ = _diffused(graph, ranked, order, seeds, kept=int(is_right.sum()))
+        pool = order[: diffusion.POOL]
+        seeds = feedback.seeds(is_right[pool], is_wrong[pool])
+        flow = diffusion.diffuse(graph.neighbours, graph.weights, ranked[pool], seeds)
+        _sort_part(order, slice(is_right.sum(), len(pool)), feedback.blended(flow, scores[columns[pool]]))
     is_match = matrix[: len(right), columns].min(axis=0) <= table.method.match_within
     offered = is_match & ~is_wrong & np.isfinite(distances)
     return Ranking(ranked, distances, order[offered[order]], len(rows) < len(table))
 
 
-def _diffused(
-    graph: Graph, rows: np.ndarray, order: np.ndarray, seeds: np.ndarray, kept: int = diffusion.KEPT
-) -> tuple[np.ndarray, np.ndarray]:
-    """`order` after diffusion among its first places, one for each seed; and the flow to those places."""
-    flow = diffusion.diffuse(graph.neighbours, graph.weights, rows[order[: len(seeds)]], seeds)
-    moving = slice(kept, len(seeds))
-    order = order.copy()
-    order[moving] = order[moving][np.argsort(-flow[moving], kind="stable")]
-    return order, flow
+def _sort_part(order: np.ndarray, part: slice, merit: np.ndarray) -> None:
+    order[part] = order[part][np.argsort(-merit[part], kind="stable")]

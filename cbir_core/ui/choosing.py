@@ -25,9 +25,9 @@ def indexing(name: str) -> tuple[str, object]:
 
 def make_sample_at_first_start() -> None:
     job = ("first start", home.data_folder())
-    if not home.collection_names() and not jobs.is_running(job):
-        if (last := jobs.find(job)) is None or last.result:
-            jobs.start(job, datasets.get_sample)
+    last = jobs.find(job)
+    if not home.collection_names() and (last is None or last.result):  # after an error, it waits to be asked
+        jobs.start(job, datasets.get_sample)
     if jobs.is_running(job) or not home.collection_names():
         st.subheader("Getting ready", anchor=False)
         st.write("Making the sample collection, and compiling for this processor. This happens once.")

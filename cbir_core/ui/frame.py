@@ -16,7 +16,7 @@ SEARCH, EXPLAIN, BENCHMARK, COLLECTIONS = (
 
 def navigate() -> None:
     st.session_state["navigating"] = True
-    st.set_page_config(page_icon=":material/image_search:", layout="wide")
+    st.set_page_config(page_icon="🔍", layout="wide")  # a Material icon here would be fetched from Google
     pages = [
         st.Page(SEARCH, title="Search", icon=":material/image_search:", default=True),
         st.Page(EXPLAIN, title="Explain", icon=":material/school:"),

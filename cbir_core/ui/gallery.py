@@ -35,9 +35,9 @@ def results(opened: Collection, hits: Results, key: str) -> None:
         show.picture(thumbnail, title, score, tooltip=hit.path, marked=same)
         _actions(hit, hits.method, f"{key} {hit.rank} {hit.key}")
 
-    with st.expander("As a table, with paths"):
-        columns = ("rank", "distance", "nearer_than", "label", "path", "method")
-        show.table([{name: getattr(hit, name) for name in columns} for hit in hits], f"{key}-results")
+    columns = ("rank", "distance", "nearer_than", "label", "path", "method")
+    rows = [{name: getattr(hit, name) for name in columns} for hit in hits]
+    show.folded_table("As a table, with paths", rows, f"{key}-results")
 
 
 def distance_text(distance: float) -> str:

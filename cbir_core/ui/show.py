@@ -19,7 +19,7 @@ _COMMAND_OR_SIGN = re.compile(r"(`cbir [A-Za-z0-9_ -]*`)|[!-/:-@\[-`{-~]")
 
 
 def escaped(text: str) -> str:
-    """For anything that reads Markdown. Streamlit finds :emoji: and addresses even behind escapes, so a joiner parts them."""
+    """For Markdown. Streamlit finds :emoji: and addresses even behind escapes, so a joiner breaks them up."""
     return _COMMAND_OR_SIGN.sub(
         lambda found: found[1] or "\\" + found[0], re.sub(r":(?=\S)", ":\u2060", printable(text))
     )
@@ -70,6 +70,13 @@ def table(rows: Sequence[Mapping[str, object]], name: str) -> None:
     height: Any = "content" if len(rows) <= 25 else "auto"
     st.dataframe(shown, hide_index=True, column_config=columns, height=height, placeholder="–")
     download("CSV", to_csv(rows), f"{name}.csv")
+
+
+def folded_table(title: str, rows: Sequence[Mapping[str, object]], name: str) -> None:
+    """Made only once it is opened."""
+    with (fold := st.expander(title, key=f"fold {name}", on_change="rerun")):
+        if fold.open:
+            table(rows, name)
 
 
 def download(label: str, data: bytes | Callable[[], bytes | str], name: str) -> None:

@@ -35,8 +35,7 @@ def section() -> None:
                 verdict = _BADGES[overall_verdict(findings)] if findings else ":gray[has no published figures]"
                 column.markdown("  \n".join([f"{name} {verdict}", *lines]))
                 rows += [{"set": name, "statement": claim} | vars(found) for found in findings]
-    with st.expander("As a table"):
-        show.table(rows, "claims")
+    show.folded_table("As a table", rows, "claims")
 
 
 def feedback_section() -> None:

@@ -60,13 +60,12 @@ def _charts(evaluations: list[Evaluation]) -> None:
     classes = evaluations[0].classes
     if len(classes) > plots.MOST_CLASSES:
         st.caption(f"Charts show the first {plots.MOST_CLASSES} classes. The table has all {len(classes):,}.")
-    with st.expander("Per class, as a table"):
-        rows = [
-            {"Class": label, "Pictures": figures.size}
-            | {plots.run_name(e): getattr(e.classes.get(label), _MEASURES[title], None) for e in evaluations}
-            for label, figures in classes.items()
-        ]
-        show.table(rows, "per-class")
+    rows = [
+        {"Class": label, "Pictures": figures.size}
+        | {plots.run_name(e): getattr(e.classes.get(label), _MEASURES[title], None) for e in evaluations}
+        for label, figures in classes.items()
+    ]
+    show.folded_table("Per class, as a table", rows, "per-class")
     with st.grid(3, min_column_width=340):
         show.chart(plots.precision_recall(evaluations), "precision-recall")
         times, sizes = [e.seconds_a_picture * 1000 for e in evaluations], [e.bytes_a_picture for e in evaluations]

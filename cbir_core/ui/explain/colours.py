@@ -13,7 +13,7 @@ from cbir_core.ui.explain import controls
 def bins(steps: ColourSteps) -> None:
     count = len(steps.palette)
     controls.lesson(
-        f"Each pixel falls into one of **{count} bins** of {show.escaped(steps.space.name)} colour: {count // 16} steps "
+        f"A pixel falls into one of **{count} bins** of {show.escaped(steps.space.name)} colour: {count // 16} steps "
         "on the first axis, and 4 on each of the others. Here each pixel and each bar has the colour of its bin.",
         r"h_k = \frac{\text{pixels in bin } k}{\text{all pixels}}",
     )

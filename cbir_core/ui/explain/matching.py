@@ -15,9 +15,9 @@ _BEAT_SECONDS = 0.7
 
 def step(steps: TileSteps) -> None:
     controls.lesson(
-        "Any tile may match any tile. **Most similar, highest priority** (MSHP) takes the smallest distance in the "
-        "matrix, blocks its row and column so that neither tile is used twice, and repeats.",
-        r"d_{ij} = \sum_k \frac{|x_{ik} - y_{jk}|}{|x_{ik}| + |y_{jk}|}, \quad D_{qt} = \sum_{(i,j)\ \text{taken}} d_{ij}",
+        "Any tile may match any tile, by the Canberra distance of its features. **Most similar, highest priority** "
+        "(MSHP) takes the smallest entry, blocks its row and column so that no tile is used twice, and repeats.",
+        r"d_{ij} = \textstyle\sum_k \frac{|x_{ik} - y_{jk}|}{|x_{ik}| + |y_{jk}|}, \quad D_{qt} = \sum_{taken} d_{ij}",
     )
     values = st.session_state
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -13,7 +13,7 @@ from cbir_core.ui.explain import controls
 
 def step(steps: TileSteps) -> None:
     controls.lesson(
-        "An **edge map** *f* is bright where the blurred plane changes fast. Its gradient points at the edges, but only "
+        "An **edge map** *f* is bright where the blurred plane changes fast. Its gradient points at edges, but only "
         "from close by. **Gradient vector flow** (GVF) spreads those arrows outwards, step by step, and holds them "
         "fast where the edge is strong. Move the iteration from 0 to 100 and watch them reach into the flat parts.",
         r"f = |\nabla (G_\sigma * I)|, \quad (u, v)_0 = \nabla f",
@@ -21,7 +21,7 @@ def step(steps: TileSteps) -> None:
     )
     with st.container(horizontal=True, gap="medium"):
         picture = (steps.query, steps.target)[controls.side()]
-        channel = "RGB".index(controls.one_of("Plane", "plane", "RGB"))
+        channel = "RGB".index(controls.one_of("Plane", "plane", ("R", "G", "B")))
         iteration = controls.slider("Iteration", "iteration", 0, gvf.ITERATIONS, gvf.ITERATIONS)
     stages = picture.edge_steps(channel, iteration)
 
