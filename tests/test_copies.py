@@ -62,6 +62,13 @@ def test_look_alikes_stay_apart(photos, rng):
     assert groups_of(edits.blank(rng) for _ in range(20)) == []
 
 
+def test_a_date_stamp_does_not_make_blank_photos_copies(rng):
+    blanks = [edits.blank(rng) for _ in range(12)]
+    for blank in blanks:
+        ImageDraw.Draw(blank).text((280, 230), "2021 05 14", "orange", font_size=16)
+    assert groups_of(blanks) == []
+
+
 def test_a_page_is_grouped_only_with_its_own_copy(rng):
     pages = [edits.page(rng) for _ in range(4)]
     assert groups_of([*pages, edits.encoded(pages[1].reduce(2), quality=40)]) == [[1, 4]]

@@ -26,10 +26,10 @@ def correction(fixed: np.ndarray, moving: np.ndarray) -> np.ndarray | None:
     while min(pyramid[-1][0].shape) >= 2 * _COARSEST:
         pyramid.append((cv2.pyrDown(pyramid[-1][0]), cv2.pyrDown(pyramid[-1][1])))
     matrix = np.eye(3)
-    for level in reversed(pyramid):
+    for step, (fixed, moving) in enumerate(reversed(pyramid)):
         matrix[:2, 2] *= 2
-        if level is pyramid[-1] or level[0].size <= _FINE_ENOUGH:
-            correlation = _refine(*level, matrix)
+        if step == 0 or fixed.size <= _FINE_ENOUGH:
+            correlation = _refine(fixed, moving, matrix)
             if not correlation > _LEAST_CORRELATION:  # it is NaN for a flat picture
                 return None
     return matrix

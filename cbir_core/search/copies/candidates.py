@@ -12,7 +12,7 @@ from cbir_core.search.copies.patches import PATCHES
 from cbir_core.threads import thread_map
 
 # The matrix carries a point of the first picture's thumbnail to the same point of the second's.
-PAIR = np.dtype([("votes", np.int32), ("first", np.int32), ("second", np.int32), ("matrix", float, (3, 3))])
+PAIR = np.dtype([("votes", np.int32), ("first", np.int32), ("second", np.int32), ("matrix", np.float32, (3, 3))])
 
 _NEIGHBOURS = 4  # kept for each patch
 _SORTS = 16

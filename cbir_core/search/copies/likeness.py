@@ -26,8 +26,14 @@ def are_alike(first: np.ndarray, second: np.ndarray) -> bool:
     greys = [cv2.GaussianBlur(cv2.cvtColor(p, cv2.COLOR_BGR2GRAY).astype(np.float32), (7, 7), _BLUR) for p in pictures]
     # Each direction is judged alone: any two pages of text agree downwards, where the lines are.
     directions = [_covariances(*(cv2.Sobel(grey, -1, dx, 1 - dx, ksize=1) for grey in greys)) for dx in (0, 1)]
-    is_blank = all(joint.max() < _BANDING_ENERGY for _, _, joint in directions)  # blanks agree without being copies
+    is_blank = all(_is_empty(joint) for _, _, joint in directions)  # blanks agree without being copies
     return not is_blank and all(_edges_agree(*direction) for direction in directions)
+
+
+def _is_empty(energies: np.ndarray) -> bool:
+    """The outer cells do not count: different blank photos share a date stamp or a watermark there."""
+    top, left = (length // 5 for length in energies.shape)
+    return energies[top : -top or None, left : -left or None].max() < _BANDING_ENERGY
 
 
 def _toned_like(pixels: np.ndarray, model: np.ndarray) -> np.ndarray:
