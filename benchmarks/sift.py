@@ -90,6 +90,11 @@ def scale(work, fresh_process, objects, photos, rng):
     real = [SIFT.extract(read_picture(path)) for path in objects]
     sizes = [sum(values.nbytes for values in features.values()) for features in real]
     print(f"\nFeatures take {statistics.mean(sizes):,.0f} bytes a picture, and at most {max(sizes):,}.")
+    rows = SIFT.stack(real)
+    file = SIFT.shortlist.stage.build(rows)
+    held = [*rows["words"], *rows["signatures"], file.rows, file.signatures, file.norms]
+    resident = sum(values.nbytes + sys.getsizeof(values[:0]) for values in held) * LARGE / len(real)
+    print(f"The words, signatures and inverted files of {LARGE:,} pictures come to {resident / 1e6:.0f} MB.")
     models = itertools.cycle(real)
 
     def extract(picture):

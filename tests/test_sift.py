@@ -125,7 +125,7 @@ def test_the_shortlist_is_its_formula_in_any_block(queries, stored):
         for word, signature in zip(features["words"], features["signatures"], strict=True):
             distances = np.bitwise_count(query["signatures"][query["words"] == word] ^ signature)
             alike = 1 - distances.min(initial=64) / 32
-            score += vocabulary().idf[word] * alike**3 * (alike > 0.2)
+            score += vocabulary().idf[word] * alike**3 * (alike > 0.35)
         expected.append(-score / math.sqrt(len(features["words"]) + inverted_file.DAMPING))
     whole = shortlist(query, stored, 5)[1]
     assert whole == pytest.approx(expected, rel=1e-4)

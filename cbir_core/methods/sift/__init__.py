@@ -15,6 +15,7 @@ SIFT = Method(
     extract_query=features.extract_query,
     distances=distance.distances,
     explain=distance.explain,
-    shortlist=Shortlist(FirstStage(inverted_file.pick, inverted_file.build), size=100, above=1000),
+    # Verifying more would cost little, but a large collection has to read each of them from its file.
+    shortlist=Shortlist(FirstStage(inverted_file.pick, inverted_file.build), size=50, above=1000),
     match_within=distance.MATCH_WITHIN,
 )

@@ -11,7 +11,7 @@ from cbir_core.simd import bit_count
 
 # What two signatures of a word score, by their Hamming distance. Chance gives 32.
 _ALIKE = 1 - np.arange(65, dtype=np.float32) / 32
-SELECTIVITY = np.where(_ALIKE > 0.2, _ALIKE**3, np.float32(0))
+SELECTIVITY = np.where(_ALIKE > 0.35, _ALIKE**3, np.float32(0))
 DAMPING = 20  # added to a picture's number of words, so that one with very few cannot win by a single chance match
 
 
