@@ -4,10 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import event
 
 # Sums may be regrouped, so that loops vectorise. Infinities keep their meaning: MSHP blocks with them.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+
+# glibc hands freed memory back to the system unless it has once freed a block this large. The kernels' megabyte arrays
+# would then be paged in again for each picture, which costs a quarter of the time. This block is never touched.
+np.empty(16_000_000, np.uint8)
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -198,7 +198,9 @@ def _connected(path: Path, access: str) -> Iterator[Database]:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, duckdb.OperationalError, duckdb.FatalException, duckdb.InternalException) as error:
+    except duckdb.ProgrammingError:
+        raise
+    except (OSError, duckdb.Error) as error:  # a failed checksum has no narrower type
         detail = str(error).splitlines()[0]
         if "not a valid DuckDB" in detail:
             raise CbirError(f"{path} is not a picture collection. Choose another name.") from error

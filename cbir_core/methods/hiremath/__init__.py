@@ -2,14 +2,19 @@
 
 from cbir_core import matching
 from cbir_core.images import Picture
-from cbir_core.methods.base import Account, Array, Features, FirstStage, Method, Part
-from cbir_core.methods.hiremath import distance, shape, tiles
+from cbir_core.methods.base import Account, Array, Features, FirstStage, Method, Part, Shortlist
+from cbir_core.methods.hiremath import distance, shape, sketch, tiles
 from cbir_core.methods.hiremath.steps import Described, TileSteps
 
 
 def extract(picture: Picture) -> Features:
     pixels = tiles.standard_size(picture)
-    return {"tiles": matching.encode(tiles.tile_features(pixels)), "shape": shape.shape_features(pixels)}
+    features = tiles.tile_features(pixels)
+    return {
+        "tiles": matching.encode(features),
+        "sketch": sketch.sketch_of(features),
+        "shape": shape.shape_features(pixels),
+    }
 
 
 def explain(query: Picture, target: Picture) -> Account:
@@ -22,9 +27,14 @@ HIREMATH = Method(
     name="hiremath",
     version=1,
     about="The first paper: tiles of colour and texture, matched one to one, plus shape. Best for seeing how it works.",
-    arrays={"tiles": Array("uint16", (tiles.TILES, tiles.FEATURES), bulky=True), "shape": Array("float64", (15,))},
+    arrays={
+        "tiles": Array("uint16", (tiles.TILES, tiles.FEATURES), bulky=True),
+        "sketch": Array("uint16", sketch.SKETCH_SHAPE),
+        "shape": Array("float64", (15,)),
+    },
     extract=extract,
     distances=distance.distances,
     explain=explain,
     prune=FirstStage(distance.nearest, build=distance.with_group_summaries),
+    shortlist=Shortlist(FirstStage(sketch.pick, build=sketch.with_mean_tiles), size=300, above=5000),
 )

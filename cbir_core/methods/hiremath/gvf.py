@@ -122,6 +122,12 @@ def force_balance(field: np.ndarray) -> np.ndarray:
                 | _points(u[y, x], v[y, x], 1, 1) & _points(u[y + 2, x + 2], v[y + 2, x + 2], -1, -1)
                 | _points(u[y, x + 2], v[y, x + 2], -1, 1) & _points(u[y + 2, x], v[y + 2, x], 1, -1)
             )
+    for y in (0, len(u) - 1):  # a pixel on the border has both its neighbours on one axis only
+        for x in range(u.shape[1] - 2):
+            balanced[y, x + 1] = _points(u[y, x], v[y, x], 1, 0) & _points(u[y, x + 2], v[y, x + 2], -1, 0)
+    for x in (0, u.shape[1] - 1):
+        for y in range(len(u) - 2):
+            balanced[y + 1, x] = _points(u[y, x], v[y, x], 0, 1) & _points(u[y + 2, x], v[y + 2, x], 0, -1)
     return balanced
 
 
