@@ -1,7 +1,7 @@
 """Learn the vocabularies and the projection of `classic` from corel5k and flowers: `python -m training.classic`.
 
-The projection sees their classes, so `classic` flatters itself on those two sets. With `--hold-out` nothing is
-written: it learns from two thirds of corel5k's classes, and reports on the other third and on flowers.
+It sees no label. With `--hold-out` nothing is written: it learns from two thirds of corel5k's folders, and reports on
+the other third and on flowers.
 """
 
 import argparse
@@ -24,12 +24,14 @@ from cbir_core.methods.classic.descriptors import local_descriptors, working_pix
 from cbir_core.methods.classic.fisher import Vocabulary
 from cbir_core.methods.classic.learned import FILE, LENGTH, Learned, Projection, save
 
+Blocks = dict[str, np.ndarray]
+
 SEED = 0
 SIZES = {"joint": (36, 64), "colour": (16, 64), "gradients": (36, 64)}  # dimensions, Gaussians
 WEIGHTS = {"joint": 1.0, "colour": 1.0, "gradients": 1.0, "bands": 0.3}
 WINDOWS_A_PICTURE = 16
 PRINCIPAL_AXES = 1024
-SHRINKAGE = 0.3  # without it, the projection would fit these classes and no others
+SHRINKAGE = 0.3  # without it, the projection would fit these pictures and no others
 
 
 def training_paths() -> list[Path]:
@@ -37,10 +39,19 @@ def training_paths() -> list[Path]:
     return [path for name in ("corel5k", "flowers") for path in sorted((data_folder() / name).glob("*/*.jp*g"))]
 
 
-def learn(pictures: list[Picture], classes: np.ndarray) -> Learned:
-    vocabularies = learn_vocabularies(pictures)
-    blocks = [blocks_of(picture.pixels, vocabularies) for picture in pictures]
-    return Learned(vocabularies, learn_projections(blocks, classes))
+def learn(pictures: list[Picture]) -> Learned:
+    vocabularies, random = learn_vocabularies(pictures), np.random.default_rng(SEED)
+    originals = [blocks_of(picture.pixels, vocabularies) for picture in pictures]
+    views = [blocks_of(another_view(picture.pixels, random), vocabularies) for picture in pictures]
+    return Learned(vocabularies, learn_projections(originals, views))
+
+
+def another_view(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Cropped, mirrored and relit."""
+    height, width = (np.array(pixels.shape[:2]) * random.uniform(0.6, 0.9)).astype(int)
+    top, left = random.integers(len(pixels) - height + 1), random.integers(pixels.shape[1] - width + 1)
+    light = random.uniform(0.8, 1.2) * random.uniform(0.95, 1.05, 3)
+    return (pixels[top : top + height, left : left + width][:, ::-1] * light).clip(0, 255).astype(np.uint8, order="C")
 
 
 def learn_vocabularies(pictures: list[Picture]) -> dict[str, Vocabulary]:
@@ -61,22 +72,26 @@ def learn_vocabulary(descriptors: np.ndarray, dimensions: int, gaussians: int) -
     return Vocabulary(*(np.ascontiguousarray(array, np.float32) for array in arrays))
 
 
-def learn_projections(pictures: list[dict[str, np.ndarray]], classes: np.ndarray) -> dict[str, Projection]:
-    means = {name: np.mean([blocks[name] for blocks in pictures], axis=0).ravel() for name in WEIGHTS}
-    joined = np.array([np.hstack([WEIGHTS[n] * centred(blocks[n], means[n]) for n in WEIGHTS]) for blocks in pictures])
-    axes = randomized_svd(joined, PRINCIPAL_AXES, n_iter=2, random_state=SEED)[2].T
-    matrix = axes @ discriminants((joined @ axes).astype(float), classes)[:, :LENGTH]
+def learn_projections(originals: list[Blocks], views: list[Blocks]) -> dict[str, Projection]:
+    means = {name: np.mean([blocks[name] for blocks in originals], axis=0).ravel() for name in WEIGHTS}
+
+    def joined(pictures: list[Blocks]) -> np.ndarray:
+        return np.array(
+            [np.hstack([WEIGHTS[n] * centred(blocks[n], means[n]) for n in WEIGHTS]) for blocks in pictures]
+        )
+
+    rows = joined(originals)
+    axes = randomized_svd(rows, PRINCIPAL_AXES, n_iter=2, random_state=SEED)[2].T
+    matrix = axes @ steady_directions((rows @ axes).astype(float), (joined(views) @ axes).astype(float))[:, :LENGTH]
     pieces = np.split(matrix, np.cumsum([len(mean) for mean in means.values()])[:-1])
     return {name: in_8_bits(means[name], WEIGHTS[name] * piece) for name, piece in zip(WEIGHTS, pieces, strict=True)}
 
 
-def discriminants(rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """As columns, best first: the directions in which pictures differ much, and those of one class little."""
-    residuals = np.vstack([rows[classes == c] - rows[classes == c].mean(axis=0) for c in np.unique(classes)])
-    within = residuals.T @ residuals
+def steady_directions(rows: np.ndarray, views: np.ndarray) -> np.ndarray:
+    """As columns, best first: the directions in which pictures differ much, and two views of one picture little."""
+    within = (rows - views).T @ (rows - views)
     within += SHRINKAGE * within.diagonal().mean() * np.eye(len(within))
-    ratios, directions = scipy.linalg.eigh(rows.T @ rows, within)
-    return (directions * ratios**0.25)[:, ::-1]
+    return scipy.linalg.eigh(rows.T @ rows, within)[1][:, ::-1]
 
 
 def in_8_bits(mean: np.ndarray, matrix: np.ndarray) -> Projection:
@@ -96,7 +111,7 @@ def mean_average_precision(method: Method, features: list[Features], classes: np
 def report_held_out(pictures: list[Picture], classes: np.ndarray, is_flower: np.ndarray) -> None:
     is_unseen = ~is_flower & (classes % 3 == 0)
     seen = np.flatnonzero(~is_flower & ~is_unseen)
-    learned = learn([pictures[i] for i in seen], classes[seen])
+    learned = learn([pictures[i] for i in seen])
     rows = []
     for name, chosen in (("a third of corel5k's classes", is_unseen), ("flowers", is_flower)):
         own = [pictures[i] for i in np.flatnonzero(chosen)]
@@ -116,7 +131,7 @@ def main() -> None:
     if hold_out:
         report_held_out(pictures, classes, np.array([path.parents[1].name == "flowers" for path in paths]))
     else:
-        save(learn(pictures, classes), FILE)
+        save(learn(pictures), FILE)
         print(f"Wrote {FILE} from {len(pictures)} pictures. Raise the version of CLASSIC if it changed.")
 
 

@@ -17,7 +17,7 @@ def described(picture: Picture, learned: Learned) -> Features:
 
 CLASSIC = Method(
     name="classic",
-    version=2,
+    version=1,
     about="Colour and texture together, with no neural network. Finds the same kind of scene; quick, and offline.",
     arrays={"vector": Array("int16", (LENGTH,))},
     extract=lambda picture: described(picture, load()),

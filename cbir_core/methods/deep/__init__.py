@@ -49,7 +49,7 @@ def _mean() -> np.ndarray:
 
 DEEP = Method(
     name="deep",
-    version=2,
+    version=1,
     about="A neural network (DINOv2) that knows what things are. Finds the same subject in any colour or setting.",
     arrays={"vector": Array("int16", (2 * WIDTH,))},
     extract=extract,
