@@ -1,9 +1,18 @@
 """What the benchmarks share: their data, their clock and their tables."""
 
+import multiprocessing
 import os
+import re
 import statistics
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+import platformdirs
+
+from cbir_core import Collection
+from cbir_core.cli.output import working
+from cbir_core.methods.deep.model import install_model, model_installed
 
 
 def data_folder():
@@ -16,6 +25,45 @@ def data_folder():
 def pictures_in(name):
     """The JPEGs of one data set: wang, corel5k, flowers or large."""
     return sorted((data_folder() / name).rglob("*.jp*g"))
+
+
+def work_folder():
+    """Made-up pictures and collections stay here from run to run. It can be deleted."""
+    folder = Path(os.environ.get("CBIR_BENCH_HOME") or platformdirs.user_cache_dir("cbir-bench"))
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def collection_of(name, folder, methods):
+    collection = Collection(work_folder() / f"{name}.duckdb")
+    with working() as progress:
+        collection.index(folder, methods, progress=progress)
+    return collection
+
+
+def with_model():
+    """Use the work folder as the data folder, with the model of `deep` in it."""
+    os.environ["CBIR_HOME"] = str(work_folder())
+    if not model_installed():
+        install_model()
+
+
+def in_own_process(work, *arguments):
+    """Its result, and the most memory that it took, in MB."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_with_peak, work, arguments).result()
+
+
+def _with_peak(work, arguments):
+    return work(*arguments), peak_megabytes("self")
+
+
+def peak_megabytes(process):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1]) // 1024
+
+
+def processor():
+    return re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
 
 
 def side_by_side(*works, rounds=7):

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from benchmarks.common import pictures_in
+from benchmarks.common import pictures_in, work_folder
 from cbir_core.images import read_picture, within
 from cbir_core.threads import thread_map
 
@@ -41,3 +41,9 @@ def write_library(folder, numbers):
                 cv2.imwrite(str(file), variant(pixels, number)[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])
 
     list(thread_map(write, range(len(paths))))
+
+
+def library(count):
+    folder = work_folder() / f"library-{count}"
+    write_library(folder, range(count))
+    return folder

@@ -1,16 +1,13 @@
 """Measure every figure that the Benchmark page and docs/reproduction.md show, and write them into the package."""
 
 import json
-import os
-import tempfile
 from dataclasses import asdict
 
-from benchmarks.common import data_folder, print_table
+from benchmarks.common import data_folder, print_table, with_model
 from cbir_core import Collection, datasets
 from cbir_core.cli.output import working
 from cbir_core.evaluation import published, recorded
 from cbir_core.methods import METHODS
-from cbir_core.methods.deep.model import install_model, model_installed
 
 FEEDBACK_QUERIES = {"wang": 200, "corel5k": 141}
 CLAIM_QUERIES = {"wang": None, "corel5k": 470}
@@ -32,8 +29,7 @@ def portable(evaluation):
 
 
 def main(progress):
-    if not model_installed():
-        install_model(progress=progress)
+    with_model()
     datasets.get_wang(data_folder() / "wang", progress)
     results, measured = {}, {}
     for name in ("wang", "corel5k", "flowers"):
@@ -87,6 +83,5 @@ def main(progress):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch, working() as progress:
-        os.environ["CBIR_HOME"] = os.environ.get("CBIR_BENCH_HOME", scratch)
+    with working() as progress:
         main(progress)

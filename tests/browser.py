@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -60,3 +61,22 @@ def settle(page, seconds=180):
         timeout=seconds * 1000,
     )
     assert not page.get_by_test_id("stException").count(), page.get_by_test_id("stException").first.inner_text()
+
+
+def click(page, name, role="button", nth=0):
+    """By the end of its name: an icon's name comes before it."""
+    page.get_by_role(role, name=re.compile(re.escape(name) + "$")).nth(nth).click()
+    settle(page)
+
+
+def select(page, label, option):
+    page.get_by_role("combobox", name=label).last.click()
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
+
+
+def picture_lines(page):
+    """The lines of text under each picture."""
+    return page.evaluate(
+        "[...document.querySelectorAll('.picture')].map(p => [...p.children].slice(1).map(l => l.textContent))"
+    )

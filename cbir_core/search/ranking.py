@@ -11,6 +11,7 @@ from cbir_core.search.nearest import Query, distance_matrix, in_order, nearest, 
 from cbir_core.search.table import SMALL, Table
 
 _CANDIDATES = 400  # of a large collection, feedback scores about this many: the nearest to the right examples
+_EXAMPLES_KEPT = 1024
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,10 @@ def rank_with_marks(
     if not exact and (len(table) > SMALL or uses_shortlist(table, count, exact)):
         each = max(count + len(examples), _CANDIDATES // len(right))
         rows = np.unique(np.concatenate([found for found, _ in nearest(table, right, each, exact)]))
-    matrix = distance_matrix(table, examples, rows)
+    if len(rows) == len(table) <= SMALL:
+        matrix = np.array([_distances_to_all(table, example) for example in examples])
+    else:
+        matrix = distance_matrix(table, examples, rows)
     features = table.method.stack([example.features for example in examples])
     between = np.array([table.method.distances(example.features, features) for example in examples])
     scores = feedback.learned_scores(matrix, between, len(right))
@@ -71,6 +75,18 @@ def rank_with_marks(
     is_match = matrix[: len(right), columns].min(axis=0) <= table.method.match_within
     offered = is_match & ~is_wrong & np.isfinite(distances)
     return Ranking(ranked, distances, order[offered[order]], len(rows) < len(table))
+
+
+def _distances_to_all(table: Table, example: Query) -> np.ndarray:
+    """Marks come one at a time, so the distances from the earlier ones are kept."""
+    distances = table.example_distances.get(example.row)
+    if distances is None:
+        distances = distance_matrix(table, [example])[0]
+        if example.row >= 0 and not table.method.extract_query:
+            if len(table.example_distances) >= _EXAMPLES_KEPT:
+                table.example_distances.clear()
+            table.example_distances[example.row] = distances
+    return distances
 
 
 def _sort_part(order: np.ndarray, part: slice, merit: np.ndarray) -> None:

@@ -39,6 +39,7 @@ class Table:
     blocks: tuple[Block, ...]
     pictures: np.ndarray
     keys: np.ndarray
+    example_distances: dict[int, np.ndarray] = field(default_factory=dict)  # feedback's cache, by row
 
     def __len__(self) -> int:
         return len(self.pictures)

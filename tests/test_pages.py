@@ -1,0 +1,76 @@
+"""Every page and step runs, without a browser."""
+
+import shutil
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from cbir_core import CbirError, Collection
+from cbir_core.ui.region import region_of
+from tests.browser import ROOT
+from tests.pictures import QUICK
+
+
+@pytest.fixture
+def run(sample_home, home):
+    home.mkdir(exist_ok=True)
+    shutil.copy(sample_home / "sample.duckdb", home)
+
+    def run_page(page, **address):
+        app = AppTest.from_file(ROOT / "app.py", default_timeout=120).switch_page(f"pages/{page}.py")
+        app.query_params.update(address)
+        assert not app.run().exception
+        return app
+
+    return run_page
+
+
+def words(app):
+    return " ".join(element.value for element in (*app.markdown, *app.caption, *app.error, *app.info))
+
+
+@pytest.mark.parametrize("method", ["hiremath", "haar-hsv", "haar63-luv", "histogram", "classic", "sift"])
+def test_every_step_of_explain_has_a_formula(run, method):
+    app = run("explain", method=method)
+    for option in app.segmented_control(key="step").options:
+        app.segmented_control(key="step").set_value(option.split(" · ")[1]).run()
+        assert not app.exception and not app.error and app.latex
+    assert app.latex[0].value.replace("{,}", ",").removesuffix(r"\end{gathered}").endswith(app.metric[0].value)
+
+
+def test_two_methods_side_by_side(run):
+    assert all(f"by **{name}**" in words(run("search", beside="haar-luv")) for name in ("hiremath", "haar-luv"))
+
+
+@pytest.mark.parametrize(
+    ("view", "expected"),
+    [
+        ("Against the papers", "**recorded**"),
+        ("Claims", "fails"),
+        ("Compare", "first folder"),
+        ("Feedback", "simulated"),
+    ],
+)
+def test_every_section_of_benchmark(run, view, expected):
+    assert expected in words(run("benchmark", view=view))
+
+
+def test_a_link_that_names_nothing_here_still_opens(run):
+    app = run("explain", collection="gone", method="nope", query="/etc/passwd", region="x", step="9", taken="99")
+    assert app.metric and not app.error
+
+
+def test_an_empty_or_foreign_collection_gets_one_line_and_a_way_out(run, home, tmp_path):
+    (tmp_path / "nothing").mkdir()
+    Collection("empty").index(tmp_path / "nothing", QUICK)
+    (home / "foreign.duckdb").write_text("words")
+    for name, expected in (("empty", "no pictures"), ("foreign", "not a picture collection")):
+        app = run("search", collection=name)
+        assert [expected in error.value for error in app.error] == [True]
+        assert not app.selectbox(key="collection").set_value("sample").run().error
+
+
+def test_a_box_may_be_dragged_either_way_and_past_the_edge():
+    assert region_of({"x": [120.4, 10.6], "y": [-5, 30.2]}, 100, 50) == (10, 0, 90, 31)
+    with pytest.raises(CbirError, match="none of the picture"):
+        region_of({"x": [101, 140], "y": [5, 30]}, 100, 50)
