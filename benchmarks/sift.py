@@ -19,7 +19,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from benchmarks.common import data_folder, pictures_in, print_table, seconds
+from benchmarks.common import pictures_in, print_table, seconds
 from benchmarks.scenes import HARD, ORDINARY, photograph
 from cbir_core import CbirError, Collection
 from cbir_core.images import read_picture
@@ -122,7 +122,7 @@ def scale(work, fresh_process, objects, photos, rng):
 def main():
     cv2.setNumThreads(1)
     rng = np.random.default_rng(2)
-    wang, corel = pictures_in("wang"), sorted((data_folder() / "corel5k").rglob("*.jpeg"))
+    wang, corel = pictures_in("wang"), pictures_in("corel5k")
     objects = list(rng.choice(wang, OBJECTS, replace=False))
     paths = [*wang, *rng.choice(corel, OBJECTS + OTHERS - len(wang), replace=False)]
     clutter = [read_picture(path).pixels for path in pictures_in("flowers")[::10] + pictures_in("large")]

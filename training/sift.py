@@ -5,7 +5,7 @@ Stored features are tied to the vocabulary, so raise the method's version with a
 
 import numpy as np
 
-from benchmarks.common import data_folder
+from benchmarks.common import pictures_in
 from cbir_core.images import read_picture
 from cbir_core.methods.sift.keypoints import STORED, find_keypoints
 from cbir_core.methods.sift.vocabulary import DIMENSIONS, FILE, nearest_words
@@ -42,8 +42,7 @@ def learn_idf(words_by_picture: list[np.ndarray]) -> np.ndarray:
 
 def main() -> None:
     rng = np.random.default_rng(0)
-    paths = sorted((data_folder() / "corel5k").rglob("*.jpeg"))
-    by_picture = [find_keypoints(read_picture(path), STORED)[1] for path in paths]
+    by_picture = [find_keypoints(read_picture(path), STORED)[1] for path in pictures_in("corel5k")]
     descriptors = np.concatenate(by_picture)
     mean = descriptors.mean(axis=0, dtype=np.float64).astype(np.float32)
     descriptors -= mean
