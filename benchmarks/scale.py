@@ -4,6 +4,8 @@ import shutil
 import statistics
 import sys
 import time
+from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 
@@ -11,10 +13,23 @@ from benchmarks.common import collection_of, in_own_process, print_table, second
 from benchmarks.library import library, sources, variant, write_library
 from cbir_core import CbirError, Collection
 from cbir_core.images import read_picture, within
-from cbir_core.methods import METHODS
+from cbir_core.methods import CLASSIC, DEEP, METHODS
+from cbir_core.methods.vectors import quantised
 from cbir_core.search.nearest import Query, nearest
 
 SHOWN = ("hiremath", "haar-hsv", "histogram", "classic", "deep", "sift")
+
+
+def built(count):
+    """Above 10,000 pictures, `deep` would take an hour longer. So there it stores classic's vector three times over.
+
+    That costs a search the same time and memory, and the queries still go through the network.
+    """
+    stand_in = replace(
+        DEEP, extract=lambda picture: {"vector": quantised(np.tile(CLASSIC.extract(picture)["vector"], 3) * 1.0)}
+    )
+    with mock.patch.dict(METHODS, {"deep": stand_in} if count > 10_000 else {}):
+        return collection_of(f"library-{count}", library(count), list(METHODS))
 
 
 def new_queries(count):
@@ -69,7 +84,7 @@ def main(counts):
     with_model()
     queries, columns = new_queries(100), []
     for count in counts:
-        collection = collection_of(f"library-{count}", library(count), list(METHODS))
+        collection = built(count)
         column = {"Disk, MB": f"{collection.path.stat().st_size / 1e6:,.0f}"}
         for method in SHOWN:
             times, peak = in_own_process(searches, collection.path, [method], queries[:21])

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +30,6 @@ from cbir_core.store.pictures import Skipped
 from cbir_core.threads import core_count
 
 Location = str | os.PathLike[str]
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -201,10 +200,10 @@ def _default_method(chosen: str | None, counts: dict[str, int]) -> str | None:
     return next((name for name in (chosen, *BEST_FIRST, *usable) if name in usable), next(iter(counts), None))
 
 
-def _listed(value: Item | Iterable[Item]) -> list[Item]:
+def _listed(value: Any) -> list[Any]:
     """One thing where several may stand is a list of one."""
     single = isinstance(value, str | bytes | os.PathLike | images.Image.Image | np.ndarray)
-    return [value] if single else list(value)  # type: ignore[list-item, arg-type]
+    return [value] if single else list(value)
 
 
 def _absolute(folder: Location) -> str:

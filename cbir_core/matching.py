@@ -119,7 +119,7 @@ def match(matrix: np.ndarray, tiles: int, pairs: np.ndarray) -> float:
         column_minima = simd.maximum(column_minima, blocked_columns)
         key = simd.least(column_minima)
         row, column = key & 31, simd.first_set(column_minima == key)
-        total += np.int32(key & ~31).view(np.float32)
+        total += float(np.int32(key & ~31).view(np.float32))
         pairs[step, 0], pairs[step, 1] = column, row
         simd.store(keys, (row, 0), simd.filled(np.int32(_BLOCKED), MAX_TILES))
         blocked_columns = blocked_columns | (lane_numbers == column) * _BLOCKED

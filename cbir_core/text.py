@@ -31,7 +31,7 @@ def file_size(count: int) -> str:
 def to_csv(rows: Sequence[Mapping[str, object]]) -> bytes:
     """A table in which no text can be taken for a formula. The byte order mark tells Excel that it is UTF-8."""
     file = io.StringIO()
-    lines = [rows[0].keys(), *(row.values() for row in rows)] if rows else []
+    lines: list[list[object]] = [[*rows[0]], *([*row.values()] for row in rows)] if rows else []
     csv.writer(file).writerows([_cell(value) for value in line] for line in lines)
     return file.getvalue().encode("utf-8-sig")
 

@@ -37,6 +37,11 @@ def target_among(opened: Collection, hits: list[Hit]) -> Chosen:
 
 
 def change_pair(hits: list[Hit]) -> None:
+    def take_result() -> None:
+        if values["result"] is not None:
+            set_target(Chosen.of(hits[values["result"]]))
+            values["result"] = None
+
     with st.popover("Change the pair", icon=":material/swap_horiz:"):
         st.selectbox(
             "Target: one of the results",
@@ -44,7 +49,7 @@ def change_pair(hits: list[Hit]) -> None:
             index=None,
             format_func=lambda i: printable(f"{hits[i].rank}. {show.file_name(hits[i])}"),
             key="result",
-            on_change=lambda: values["result"] is None or set_target(Chosen.of(hits[values["result"]])),
+            on_change=take_result,
         )
         choosing.upload("Or upload the target", "upload target", set_target)
         choosing.upload("Upload the query", "upload query", set_query)

@@ -113,7 +113,7 @@ def _bars(found: Evaluation, x: Sequence[str], y: Sequence[float | None]) -> Tra
 
 
 def _curve(found: Evaluation, x: Sequence[float] | np.ndarray, y: Sequence[float]) -> Trace:
-    marker = method_marker(found.method) | {"maxdisplayed": 6}
+    marker: Trace = method_marker(found.method) | {"maxdisplayed": 6}
     marker["symbol"] += "-open" * _is_altered(found)
     style = {"marker": marker, "line": {"dash": "dash" if _is_altered(found) else "solid"}, "yhoverformat": ".3f"}
     return {"type": "scatter", "mode": "lines+markers", "x": x, "y": y, "name": run_name(found), **style}

@@ -45,7 +45,15 @@ def cumulative_histogram(counts: np.ndarray, statistics: np.ndarray, half: int) 
     name, colour, _ = _HALVES[half]
     ends, band = np.array([0, 255]), outline(0, mean - deviation, 255, 2 * deviation)
     traces = [
-        line(*band.T, GREY, 0, fill="toself", fillcolor="rgba(139,146,156,.2)", name=f"mean deviation {deviation:.3f}"),
+        line(
+            band[:, 0],
+            band[:, 1],
+            GREY,
+            0,
+            fill="toself",
+            fillcolor="rgba(139,146,156,.2)",
+            name=f"mean deviation {deviation:.3f}",
+        ),
         line(ends, [mean, mean], GREY, 2, "dot", name=f"mean {mean:.3f}"),
         line(ends, mean + slope * (ends - 127.5), GREY, 2, "dash", name=f"slope {slope:.5f}"),
         line(np.arange(256), counts.cumsum() / max(counts.sum(), 1), colour, 3),

@@ -59,7 +59,10 @@ def find_groups(path: Path, catalogue: Catalogue, progress: Progress) -> list[Gr
     with reading(path) as db:
         files = stored.read_files(db, entries)
         sizes = stored.read_sizes(db, {file.picture for file in files})
-    copies = {file.id: Copy(*vars(entries[file.id]).values(), *sizes[file.picture], file.state.size) for file in files}
+    copies = {}
+    for file in files:
+        width, height = sizes[file.picture]
+        copies[file.id] = Copy(**vars(entries[file.id]), width=width, height=height, bytes=file.state.size)
     groups = [
         Group("edited" if len(family) > 1 else "identical", tuple(sorted(present, key=_best_first)))
         for family, records in zip(families, members, strict=True)

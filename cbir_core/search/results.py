@@ -64,8 +64,8 @@ def search(
     table = view.table
     asked = ask(view, image, region)
     if right or wrong:
-        marks = ([ask(view, example).query for example in examples] for examples in (right, wrong))
-        ranking = rank_with_marks(table, graph, asked.query, *marks, count=count, exact=exact)
+        good, bad = ([ask(view, example).query for example in examples] for examples in (right, wrong))
+        ranking = rank_with_marks(table, graph, asked.query, good, bad, count, exact)
     else:
         [ranking] = rank(table, graph, [asked.query], count, exact)
     own = None if asked.file is None else entry(view.catalogue.files[asked.file])

@@ -60,11 +60,11 @@ def nearest_codes(query: np.ndarray, words: np.ndarray, count: int) -> Scored:
         for i in range(len(low)):
             least = min(least, _hamming(query, low[i], high[i]))
         minima[run] = least
-    limit = np.searchsorted(np.bincount(minima).cumsum(), count) if len(minima) >= count else 128
+    limit = int(np.searchsorted(np.bincount(minima).cumsum(), count)) if len(minima) >= count else 128
     runs = np.flatnonzero(minima <= limit)
     rows, distances, found = np.empty(len(runs) * _RUN, np.int64), np.empty(len(runs) * _RUN), 0
-    for run in runs:
-        for row in range(run * _RUN, min((run + 1) * _RUN, words.shape[1])):
+    for near in runs:
+        for row in range(near * _RUN, min((near + 1) * _RUN, words.shape[1])):
             distance = _hamming(query, words[0, row], words[1, row])
             if distance <= limit:
                 rows[found], distances[found] = row, distance
