@@ -1,20 +1,13 @@
-"""How fast `classic` and `deep` describe a picture and scan a collection, on one thread.
-
-`python -m benchmarks.learned`. It needs the extra `peers`, and for `deep` the model (`cbir get model`).
-"""
+"""How fast `classic` and `deep` describe a picture, on one thread."""
 
 import cv2
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import pictures_in, print_table, side_by_side
+from benchmarks.common import pictures_in, print_table, side_by_side, with_model
 from cbir_core.images import read_picture
 from cbir_core.methods import CLASSIC, DEEP, HIREMATH
-from cbir_core.methods.deep.model import REPOSITORY, model_installed
+from cbir_core.methods.deep.model import REPOSITORY
 from cbir_core.methods.deep.tokens import PATCH, model_input, patch_grid, run_model
-from cbir_core.methods.vectors import SCALE, quantised
-
-ROWS = 100_000
 
 
 def milliseconds_each(items, *works, rounds=7):
@@ -56,34 +49,14 @@ def deep_features(pictures):
     print_table("deep: features of a decoded picture", ["Input", "deep, ms", "transformers, ms", "Ratio"], rows)
 
 
-def scan(method):
-    import faiss
-
-    faiss.omp_set_num_threads(1)
-    (length,) = method.arrays["vector"].shape
-    vectors = np.array([quantised(v) for v in np.random.default_rng(0).standard_normal((ROWS, length), np.float32)])
-    index = faiss.IndexFlatIP(length)
-    index.add(vectors / np.float32(SCALE))
-    times = milliseconds_each(
-        vectors[:3],
-        lambda query: np.argpartition(method.distances({"vector": query}, {"vector": vectors}), 20)[:20],
-        lambda query: index.search(query[None] / np.float32(SCALE), 20),
-    )
-    return compared(f"{method.name}, {vectors[0].nbytes:,} bytes a picture", *times)
-
-
 def main():
     cv2.setNumThreads(1)
     pictures = [read_picture(path) for path in pictures_in("wang")[::20]]
     pictures = [picture for picture in pictures if picture.width > picture.height]
     with threadpool_limits(1):
         classic_features(pictures)
-        if model_installed():
-            deep_features(pictures[:3])
-        else:
-            print("\nThe features of deep are left out: run `cbir get model`.")
-        header = ["Vectors", "Ours, ms", "faiss IndexFlatIP, ms", "Ratio"]
-        print_table(f"The nearest 20 of {ROWS:,} random vectors", header, [scan(CLASSIC), scan(DEEP)])
+        with_model()
+        deep_features(pictures[:3])
 
 
 if __name__ == "__main__":

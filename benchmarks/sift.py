@@ -3,32 +3,23 @@
 The objects are pictures of Wang, on which no setting was chosen and nothing was learned.
 """
 
-import dataclasses
-import itertools
-import multiprocessing
-import resource
 import shutil
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
-from unittest import mock
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from benchmarks.common import pictures_in, print_table, seconds
 from benchmarks.scenes import HARD, ORDINARY, photograph
 from cbir_core import CbirError, Collection
 from cbir_core.images import read_picture
-from cbir_core.methods import METHODS
 from cbir_core.methods.sift import SIFT
 
 OBJECTS = 200
 OTHERS = 2000
-LARGE = 100_000
 
 
 def crop(pixels, rng):
@@ -75,50 +66,6 @@ def accuracy(work, paths, objects, photos, rng):
     )
 
 
-def searched_afresh(path, queries, answers):
-    """In a process of its own, so that its memory is that of searching alone."""
-    cv2.setNumThreads(1)
-    collection = Collection(path)
-    loading = seconds(lambda: collection.search(queries[0], method="sift"))
-    found = outcomes(collection, queries, answers)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return [*found, f"{loading:.1f}", f"{peak / 1e6:.0f}"]
-
-
-def scale(work, fresh_process, objects, photos, rng):
-    """The other pictures are stand-ins: real words and frames, with bits that are scrambled anew for each."""
-    real = [SIFT.extract(read_picture(path)) for path in objects]
-    sizes = [sum(values.nbytes for values in features.values()) for features in real]
-    print(f"\nFeatures take {statistics.mean(sizes):,.0f} bytes a picture, and at most {max(sizes):,}.")
-    rows = SIFT.stack(real)
-    file = SIFT.shortlist.stage.build(rows)
-    held = [*rows["words"], *rows["signatures"], file.rows, file.signatures, file.norms]
-    resident = sum(values.nbytes + sys.getsizeof(values[:0]) for values in held) * LARGE / len(real)
-    print(f"The words, signatures and inverted files of {LARGE:,} pictures come to {resident / 1e6:.0f} MB.")
-    models = itertools.cycle(real)
-
-    def extract(picture):
-        if picture.width > 1:
-            return SIFT.extract(picture)
-        model, mask = next(models), rng.integers(2**64, dtype=np.uint64)
-        return {**model, "signatures": model["signatures"] ^ mask, "codes": model["codes"] ^ mask}
-
-    folder = work / "many"
-    folder.mkdir()
-    for path in objects:
-        shutil.copy(path, folder)
-    for number in range(LARGE - len(objects)):
-        Image.new("RGB", (1, 1), number).save(folder / f"{number}.bmp")
-    with mock.patch.dict(METHODS, sift=dataclasses.replace(SIFT, extract=extract)):
-        Collection(work / "large.duckdb").index(folder, methods=["sift"], workers=1)
-    sought = objects[:30]
-    print_table(
-        f"Among {LARGE:,} pictures, nearly all stand-ins",
-        ["Queries", "Right first", "Wrong first", "No match", "Median ms", "First search, s", "Peak MB of the process"],
-        [fresh_process.apply(searched_afresh, (work / "large.duckdb", list(photos(sought, ORDINARY)), sought))],
-    )
-
-
 def main():
     cv2.setNumThreads(1)
     rng = np.random.default_rng(2)
@@ -130,10 +77,10 @@ def main():
     def photos(paths, conditions):
         return (photograph(read_picture(path).pixels, clutter, conditions, i).jpeg for i, path in enumerate(paths))
 
-    # Started first, because a child inherits its parent's record of peak memory.
-    with multiprocessing.get_context("spawn").Pool(1) as fresh_process, tempfile.TemporaryDirectory() as work:
+    with tempfile.TemporaryDirectory() as work:
         accuracy(Path(work), paths, objects, photos, rng)
-        scale(Path(work), fresh_process, objects, photos, rng)
+    sizes = [sum(values.nbytes for values in SIFT.extract(read_picture(path)).values()) for path in objects]
+    print(f"\nFeatures take {statistics.mean(sizes):,.0f} bytes a picture, and at most {max(sizes):,}.")
 
 
 if __name__ == "__main__":

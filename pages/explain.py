@@ -27,6 +27,12 @@ def set_query(query: Chosen) -> None:
     values["target"] = target
 
 
+def results_for(opened: Collection, method: str) -> list[Hit]:
+    """By the collection's own method, where it does not hold this one."""
+    status = opened.status()
+    return searching.results(opened, method if status.methods.get(method) else status.default_method or method)
+
+
 def target_among(opened: Collection, hits: list[Hit]) -> Chosen:
     """The one that was asked for, or the best result that is not the query itself."""
     query = searching.query(opened)
@@ -73,7 +79,7 @@ with frame.page():
     pictures = header.container(horizontal=True, width="content")
     with header:
         method = choosing.method([name for name, each in METHODS.items() if each.is_ready], PAPER_METHOD)
-    hits = searching.results(opened, method) if opened.status().methods.get(method) else []
+    hits = results_for(opened, method)
     target = target_among(opened, hits)
     with header:
         change_pair(hits)
@@ -83,7 +89,7 @@ with frame.page():
             show.picture(data_uri(pixels), role.title(), tooltip=chosen.name)
 
     explanation = explained(opened, query, target, method)
-    hit = next((hit for hit in hits if hit.key == target.key), None)
+    hit = next((hit for hit in hits if (hit.key, hit.method) == (target.key, method)), None)
     header.metric(
         "Distance" + (f", rank {hit.rank}" if hit else ""), distance_text(explanation.distance), width="content"
     )

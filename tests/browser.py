@@ -80,3 +80,25 @@ def picture_lines(page):
     return page.evaluate(
         "[...document.querySelectorAll('.picture')].map(p => [...p.children].slice(1).map(l => l.textContent))"
     )
+
+
+def upload(page, name, data):
+    page.locator("input[type=file]").first.set_input_files({"name": name, "mimeType": "image/png", "buffer": data})
+    page.wait_for_timeout(500)
+    settle(page)
+
+
+def create(page, folder):
+    click(page, "New collection")
+    page.get_by_label("Folder of photos", exact=True).fill(str(folder))
+    click(page, "Create and index")
+
+
+def drag(page, start, end):
+    """On the region picker, in shares of the picture."""
+    box = page.get_by_role("dialog").locator(".nsewdrag").bounding_box()
+    for (x, y), then in ((start, page.mouse.down), (end, page.mouse.up)):
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=5)
+        then()
+    page.wait_for_timeout(500)
+    settle(page)

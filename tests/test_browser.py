@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from cbir_core import Collection
 from cbir_core.datasets.sample import PHOTOS
-from tests.browser import chromium, click, picture_lines, select, serving, settle
+from tests.browser import chromium, click, create, drag, picture_lines, select, serving, settle, upload
 from tests.conftest import lacking
 from tests.pictures import encoded, photo, save
 
@@ -44,28 +44,6 @@ def visit(server):
     for context in browser.contexts:
         context.close()
     assert [url for url in asked if not url.startswith((address, "data:", "blob:"))] == []
-
-
-def upload(page, name, data):
-    page.locator("input[type=file]").first.set_input_files({"name": name, "mimeType": "image/png", "buffer": data})
-    page.wait_for_timeout(500)
-    settle(page)
-
-
-def create(page, folder):
-    click(page, "New collection")
-    page.get_by_label("Folder of photos", exact=True).fill(str(folder))
-    click(page, "Create and index")
-
-
-def drag(page, start, end):
-    """On the region picker, in shares of the picture."""
-    box = page.get_by_role("dialog").locator(".nsewdrag").bounding_box()
-    for (x, y), then in ((start, page.mouse.down), (end, page.mouse.up)):
-        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=5)
-        then()
-    page.wait_for_timeout(500)
-    settle(page)
 
 
 def test_a_direct_link_is_the_first_thing_that_a_new_server_sees(visit):

@@ -35,7 +35,7 @@ def test_every_step_of_explain_has_a_formula(run, method):
     for option in app.segmented_control(key="step").options:
         app.segmented_control(key="step").set_value(option.split(" · ")[1]).run()
         assert not app.exception and not app.error and app.latex
-    assert app.latex[0].value.replace("{,}", ",").removesuffix(r"\end{gathered}").endswith(app.metric[0].value)
+    assert f"= {app.metric[0].value}\\end" in app.latex[0].value.replace("{,}", ",")
 
 
 def test_two_methods_side_by_side(run):

@@ -147,3 +147,14 @@ def test_a_collection_of_format_1_opens_whole(tmp_path):
         )
     assert collection.index().unavailable == ("/photos",)
     assert collection.status() == status
+
+
+def test_rewriting_a_collection_in_slices_keeps_every_row(many, monkeypatch):
+    folder, expected = many
+    collection = Collection("c")
+    collection.index(folder, ["histogram", "classic"])
+    monkeypatch.setattr(file, "ROW_GROUP", 33)
+    with file.sole_writer(collection.path, print):
+        file.compact(collection.path, lambda *_: collection.status())  # a reader gets in between the slices
+    assert searches(Collection("c")) == expected
+    assert collection.index().unchanged == 100

@@ -7,7 +7,7 @@ from cbir_core.indexing.describe import Described, Task
 from cbir_core.indexing.scan import Scan
 from cbir_core.methods.base import Features, Method
 from cbir_core.store import features, pictures
-from cbir_core.store.file import Database
+from cbir_core.store.connection import Database
 from cbir_core.store.pictures import FileState, Skipped, StoredFile
 
 

@@ -46,8 +46,7 @@ def purge(path: Path, progress: Progress, thoroughly: bool = False) -> None:
             pictures.remove_pictures(db, unused)
             add_to_counter(db, "removed", len(unused))
     if dead and (thoroughly or remaining <= SMALL or 10 * dead >= remaining):
-        progress("Clearing out removed pictures", 0, 0)
-        compact(path)
+        compact(path, progress)
         with writing(path) as db:
             add_to_counter(db, "removed", -dead)
 

@@ -12,11 +12,23 @@ _PERCENT = {"tickformat": ".0%"}
 
 def _bin_bars(values: np.ndarray, palette: np.ndarray) -> Trace:
     marker = {"color": [f"rgb({r},{g},{b})" for r, g, b in palette.tolist()], "line": {"color": GREY, "width": 0.5}}
-    return {"type": "bar", "y": values, "marker": marker, "hovertemplate": "bin %{x}: %{y:.1%}<extra></extra>"}
+    return {
+        "type": "bar",
+        "y": values,
+        "offset": 0,
+        "marker": marker,
+        "hovertemplate": "bin %{x}: %{y:.1%}<extra></extra>",
+    }
 
 
 def bins(shares: np.ndarray, palette: np.ndarray, title: str, top: float) -> go.Figure:
-    return figure([_bin_bars(shares, palette)], 260, title, xaxis=axis("bin"), yaxis=_PERCENT | {"range": [0, top]})
+    x, y = axis("bin", range=[0, len(palette)]), _PERCENT | {"range": [-0.13 * top, top]}
+    return figure([_bin_bars(shares, palette)], 260, title, images=[_strip(palette, top)], xaxis=x, yaxis=y)
+
+
+def _strip(palette: np.ndarray, top: float) -> Trace:
+    """Every bin's colour, below the axis."""
+    return common.placed(palette[None].repeat(16, axis=1).repeat(8, axis=0), 0, -0.02 * top, len(palette), top / 10)
 
 
 def bin_gaps(query: np.ndarray, target: np.ndarray, palette: np.ndarray) -> go.Figure:
@@ -32,24 +44,26 @@ def tree_level(halves: np.ndarray, bits: np.ndarray, palette: np.ndarray, level:
     bars = [
         {
             **{"type": "bar", "name": name, "x": starts + (side + 0.5) * half, "y": sums[:, side], "width": half * 0.9},
-            **{"marker": {"color": colour, "pattern": {"shape": "/" * side, "solidity": 0.75}}, "textposition": "auto"},
+            **{
+                "marker": {"color": colour, "pattern": {"shape": "/" * side, "solidity": 0.75}},
+                "textposition": "outside",
+            },
             **{"texttemplate": "%{y:.1%}" if level <= 4 else "", "hovertemplate": "%{y:.2%}"},
         }
         for side, (name, colour) in enumerate((("left half", BLUE), ("right half", ORANGE)))
     ]
-    borders = [((x, 0), (x, top * 1.25)) for x in starts[1:]]
-    written = common.labels([(x + half, top * 1.17) for x in starts], level_bits.astype(int), size=22 - 2 * level)
-    strip = common.placed(
-        np.repeat(palette[None], 16, axis=1).repeat(8, axis=0), 0, -0.02 * top, len(palette), top / 10
+    borders = [((x, 0), (x, top * 1.4)) for x in starts[1:]]
+    written = common.labels(
+        [(x + half, top * 1.3) for x in starts], level_bits.astype(int), size=25 - 2 * level, weight=700
     )
     return figure(
         [*bars, common.strokes(borders, GREY, 0.5), written],
         260,
         title,
-        images=[strip],
+        images=[_strip(palette, top)],
         barmode="overlay",
         xaxis=HIDDEN_AXIS | {"range": [0, len(palette)]},
-        yaxis=HIDDEN_AXIS | {"range": [-0.13 * top, 1.3 * top]},
+        yaxis=HIDDEN_AXIS | {"range": [-0.13 * top, 1.45 * top]},
     )
 
 

@@ -50,10 +50,10 @@ def spotlights(pixels: tuple[np.ndarray, np.ndarray], maps: tuple[np.ndarray, np
     """Each picture, lit where its map is high."""
     lit = []
     for picture, weights in zip(pixels, maps, strict=True):
-        low, high = np.quantile(weights, [0.3, 0.95])
+        low, high = np.quantile(weights, [0.3, 0.85])
         share = ((weights - low) / max(high - low, 1e-12)).clip(0, 1).astype(np.float32)
         light = cv2.resize(share, picture.shape[1::-1], interpolation=cv2.INTER_LINEAR)
-        lit.append((picture * (0.15 + 0.85 * light[..., None])).astype(np.uint8))
+        lit.append((picture * (0.2 + 0.8 * light[..., None])).astype(np.uint8))
     return canvas(*common.side_by_side(*lit), [], 420, "Query and target: the brighter, the more alike")
 
 

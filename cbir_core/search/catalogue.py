@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from cbir_core.store import pictures as stored
-from cbir_core.store.file import Database
+from cbir_core.store.connection import Database
 
 _ENTRY = np.dtype([("id", "i8"), ("picture", "i8"), ("key", "u8"), ("twin", "u4"), ("path", "O"), ("label", "O")])
 

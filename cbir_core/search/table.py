@@ -11,7 +11,8 @@ import numpy as np
 from cbir_core.methods.base import Features, FirstStage, Method, Rows
 from cbir_core.search.catalogue import Catalogue
 from cbir_core.store import features as stored
-from cbir_core.store.file import Database, reading
+from cbir_core.store.connection import Database
+from cbir_core.store.file import reading
 
 SMALL = 5000  # up to this many pictures, bulky arrays stay in memory too
 BLOCK_BYTES = 32_000_000
@@ -69,20 +70,28 @@ class Table:
         """
         if not self.is_whole:
             pictures = np.sort(self.pictures if rows is None else self.pictures[rows])
-            size = _rows_a_block(self.method, tuple(self.method.arrays))
+            bulky = tuple(name for name in self.method.arrays if name not in self.resident)
+            size = _rows_a_block(self.method, bulky)
             for start in range(0, len(pictures), size):
                 with reading(self.path) as db:
-                    block = Block(
-                        *stored.read_features(db, self.method, self.method.arrays, pictures[start : start + size])
-                    )
-                if len(block.pictures):
-                    yield self.rows_of(block.pictures), block
+                    found, read = stored.read_features(db, self.method, bulky, pictures[start : start + size])
+                if len(found):
+                    yield self.rows_of(found), Block(found, {**self._held(self.rows_of(found)), **read})
             return
+        yield from self._in_memory(rows)
+
+    def _in_memory(self, rows: np.ndarray | None) -> Iterator[tuple[np.ndarray, Block]]:
         for block, start, end in zip(self.blocks, self.starts, self.starts[1:], strict=False):
             if rows is None:
                 yield np.arange(start, end), block
             elif len(inside := rows[(start <= rows) & (rows < end)]):
                 yield inside, _subset(block, inside - start)
+
+    def _held(self, rows: np.ndarray) -> Rows:
+        """The resident arrays of `rows`, in that order."""
+        numbers, blocks = zip(*self._in_memory(np.sort(rows)), strict=True)
+        places = np.searchsorted(np.concatenate(numbers), rows)
+        return {name: np.concatenate([block.rows[name] for block in blocks])[places] for name in self.resident}
 
     def features(self, rows: np.ndarray) -> dict[int, Features]:
         return {

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from cbir_core.methods.base import Array, Features, Method, Rows, stack_arrays
-from cbir_core.store.file import Database, identifier
+from cbir_core.store.connection import Database, identifier
 from cbir_core.store.rows import among, column, insert, numbers
 
 

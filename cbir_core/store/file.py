@@ -1,14 +1,8 @@
-"""Opening, checking, making and rewriting a collection's file.
-
-A DuckDB writer locks out every other process, and a reader locks out writers. So no connection is kept: each piece of
-work opens the file, runs one transaction and closes it.
-"""
+"""Checking, making, rewriting and deleting a collection's file."""
 
 import contextlib
 import os
-import random
 import shutil
-import threading
 import time
 import uuid
 from collections.abc import Iterator
@@ -19,9 +13,20 @@ import filelock
 
 from cbir_core.errors import CbirError
 from cbir_core.progress import Progress
+from cbir_core.store.connection import (
+    ATTACHED,
+    ROW_GROUP,
+    DamagedError,
+    Database,
+    connected,
+    explained,
+    identifier,
+    quoted,
+    turn,
+)
+from cbir_core.store.rows import column
 
 FORMAT = 1
-Database = duckdb.DuckDBPyConnection
 
 _SCHEMA = """
 CREATE TABLE cbir (key VARCHAR PRIMARY KEY, value VARCHAR NOT NULL);
@@ -38,24 +43,14 @@ CREATE TABLE skipped (raw_path BLOB NOT NULL, path VARCHAR NOT NULL, reason VARC
 CREATE SCHEMA features;
 CREATE SCHEMA neighbours;
 """
-_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
-    "memory_limit": "512MB",
-    "temp_directory": "",  # thumbnails never spill into files that others could read
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "python_enable_replacements": False,
-    "storage_compatibility_version": "v1.4.0",
-}
-_WAIT_SECONDS = 60
 _VERIFIED_BYTES = 300_000_000
-_turns: dict[Path, threading.Lock] = {}
 
 
 @contextlib.contextmanager
 def reading(path: Path) -> Iterator[Database]:
     if not path.exists():
         raise CbirError(f"There is no collection at {path}. Make one with `cbir index FOLDER` or `cbir get sample`.")
-    with _connected(path, "READ_ONLY") as db:
+    with connected(path, "READ_ONLY") as db:
         _check_format(db, path)
         yield db
 
@@ -65,7 +60,7 @@ def writing(path: Path) -> Iterator[Database]:
     """One transaction. Call it only inside `sole_writer`."""
     if not path.exists():
         raise CbirError(f"The collection at {path} was deleted while it was being changed.")
-    with _connected(path, "READ_WRITE") as db:
+    with connected(path, "READ_WRITE") as db:
         os.close(os.open(_log(path), os.O_CREAT | os.O_WRONLY, 0o600))  # DuckDB would let everyone read it
         db.begin()
         yield db
@@ -78,7 +73,7 @@ def sole_writer(path: Path, progress: Progress) -> Iterator[None]:
     if path.exists():
         _verify(path)
     lock = filelock.FileLock(_beside(path, "lock"), mode=0o600)
-    with _explained(path):
+    with explained(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         while not lock.is_locked:
             try:
@@ -107,10 +102,26 @@ def change_mark(path: Path) -> object:
     return marks or object()
 
 
-def compact(path: Path) -> None:
-    """Write the collection afresh. Only that takes deleted rows, and their thumbnails, out of the file."""
-    with _replacement(path) as new, _connected(path, "READ_WRITE") as db:
-        db.execute(f"ATTACH {_quoted(new)} AS fresh; COPY FROM DATABASE collection TO fresh; CHECKPOINT collection")
+def compact(path: Path, progress: Progress) -> None:
+    """Write the collection afresh. Only that takes deleted rows, and their thumbnails, out of the file.
+
+    It copies a slice at a time, which bounds the memory, and lets readers in between.
+    """
+    with _replacement(path) as new:
+        with connected(path, "READ_WRITE") as db:
+            db.execute("CHECKPOINT collection")  # no log may be left to be played into the new file
+            ends = {table: column(db, f"SELECT coalesce(max(rowid) + 1, 0) FROM {table}")[0] for table in _tables(db)}
+            db.execute(f"ATTACH {quoted(new)} AS fresh ({ATTACHED})")
+            db.execute("COPY FROM DATABASE collection TO fresh (SCHEMA); DETACH fresh")
+        slices = [(table, start) for table, end in ends.items() for start in range(0, end, ROW_GROUP)]
+        for done, (table, start) in enumerate(slices):
+            progress("Clearing out removed pictures", done, len(slices))
+            with connected(path, "READ_ONLY") as db:
+                db.execute(f"ATTACH {quoted(new)} AS fresh ({ATTACHED})")
+                db.execute(
+                    f"INSERT INTO fresh.{table} FROM {table} WHERE rowid >= {start} AND rowid < {start + ROW_GROUP}"
+                )
+                db.execute("DETACH fresh")
 
 
 def delete(path: Path) -> None:
@@ -118,7 +129,7 @@ def delete(path: Path) -> None:
     with contextlib.suppress(DamagedError), reading(path):
         pass
     try:
-        with filelock.FileLock(_beside(path, "lock"), timeout=0, mode=0o600), _turn(path), _explained(path):
+        with filelock.FileLock(_beside(path, "lock"), timeout=0, mode=0o600), turn(path), explained(path):
             shutil.rmtree(_beside(path, "new"), ignore_errors=True)
             _log(path).unlink(missing_ok=True)
             path.unlink()
@@ -127,14 +138,10 @@ def delete(path: Path) -> None:
     _beside(path, "lock").unlink(missing_ok=True)
 
 
-class DamagedError(CbirError):
-    """A DuckDB file that fails its own checks."""
-
-
 def _create(path: Path) -> None:
-    with _explained(path):
+    with explained(path):
         _log(path).unlink(missing_ok=True)  # the log of a deleted file must not be played into a new one
-    with _replacement(path) as new, _connected(new, "READ_WRITE") as db:
+    with _replacement(path) as new, connected(new, "READ_WRITE") as db:
         db.execute(_SCHEMA)
         db.execute(f"INSERT INTO cbir VALUES ('format', {FORMAT}), ('identity', '{uuid.uuid4()}'), ('next_id', 0)")
 
@@ -144,13 +151,13 @@ def _replacement(path: Path) -> Iterator[Path]:
     """A file made in private, which takes the place of `path` only when it is whole."""
     folder = _beside(path, "new")
     try:
-        with _explained(path):
+        with explained(path):
             folder.mkdir(mode=0o700)
             yield folder / path.name
             if _log(folder / path.name).exists():
                 raise OSError("the disk is full")  # closing hides a failed checkpoint, and leaves the log
             (folder / path.name).chmod(0o600)
-            with _turn(path):
+            with turn(path):
                 (folder / path.name).replace(path)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
@@ -160,8 +167,13 @@ def _verify(path: Path) -> None:
     """DuckDB notices a damaged block only when it reads it. So read them all before writing, where that is quick."""
     with reading(path) as db:
         if path.stat().st_size <= _VERIFIED_BYTES:
-            for schema, table in db.execute("SELECT schema_name, table_name FROM duckdb_tables()").fetchall():
-                db.execute(f"SELECT max(hash(COLUMNS(*))) FROM {identifier(schema)}.{identifier(table)}").fetchall()
+            for table in _tables(db):
+                db.execute(f"SELECT max(hash(COLUMNS(*))) FROM {table}").fetchall()
+
+
+def _tables(db: Database) -> list[str]:
+    found = db.execute("SELECT schema_name, table_name FROM duckdb_tables()").fetchall()
+    return [f"{identifier(schema)}.{identifier(table)}" for schema, table in found]
 
 
 def _check_format(db: Database, path: Path) -> None:
@@ -171,61 +183,6 @@ def _check_format(db: Database, path: Path) -> None:
         raise CbirError(f"{path} is a database, but not a picture collection. Choose another name.") from None
     if version > FORMAT:
         raise CbirError(f"{path} has format {version}, newer than this program's {FORMAT}. Upgrade the program.")
-
-
-@contextlib.contextmanager
-def _connected(path: Path, access: str) -> Iterator[Database]:
-    deadline = time.monotonic() + _WAIT_SECONDS
-    with _turn(path), _explained(path), duckdb.connect(config=_SETTINGS) as db:
-        while True:
-            try:
-                db.execute(f"ATTACH {_quoted(path)} AS collection (TYPE duckdb, {access})")
-                break
-            except duckdb.IOException as error:
-                # DuckDB has one type for every I/O error. These are its words on POSIX and on Windows.
-                if not any(words in str(error) for words in ("Could not set lock", "used by another process")):
-                    raise
-                if time.monotonic() > deadline:
-                    raise CbirError(
-                        f"Another program keeps {path} open. Close its connection, and try again."
-                    ) from None
-                time.sleep(random.uniform(0.005, 0.05))
-        db.execute("USE collection; SET enable_progress_bar = false")
-        yield db
-
-
-@contextlib.contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except duckdb.ProgrammingError:
-        raise
-    except (OSError, duckdb.Error) as error:  # a failed checksum has no narrower type
-        detail = str(error).splitlines()[0]
-        if "not a valid DuckDB" in detail:
-            raise CbirError(f"{path} is not a picture collection. Choose another name.") from error
-        if "version number" in detail or "newer version" in str(error):
-            raise CbirError(f"{path} was written by a newer DuckDB. Upgrade the program.") from error
-        if isinstance(error, duckdb.InternalException) or any(
-            words in detail for words in ("Corrupt", "checksum", "Could not read", "Serialization")
-        ):
-            raise DamagedError(f"{path} is damaged. Restore it from a backup, or delete it and index again.") from error
-        raise CbirError(
-            f"Cannot use {path} ({detail}). Check the free space and permissions, and try again."
-        ) from error
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def _quoted(path: Path) -> str:
-    return "'" + str(path).replace("'", "''") + "'"
-
-
-def _turn(path: Path) -> threading.Lock:
-    """The file lock belongs to the whole process, so its threads take turns here."""
-    return _turns.setdefault(path, threading.Lock())
 
 
 def _log(path: Path) -> Path:

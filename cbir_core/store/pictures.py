@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cbir_core.store.file import Database, identifier
+from cbir_core.store.connection import Database, identifier
 from cbir_core.store.rows import among, column, insert
 from cbir_core.store.settings import add_to_counter
 from cbir_core.text import printable

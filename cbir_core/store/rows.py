@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from cbir_core.store.file import Database
+from cbir_core.store.connection import Database
 
 
 def insert(db: Database, table: str, rows: Sequence[Sequence[object]]) -> None:

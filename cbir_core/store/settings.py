@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from cbir_core.store.file import Database
+from cbir_core.store.connection import Database
 from cbir_core.store.rows import column, insert
 from cbir_core.text import printable
 

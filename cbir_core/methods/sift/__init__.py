@@ -8,7 +8,7 @@ __all__ = ["SIFT", "Correspondence"]
 
 SIFT = Method(
     name="sift",
-    version=2,
+    version=1,
     about="The same object, seen again: finds a cover or a painting from a photo of it, or a picture from a crop.",
     arrays=features.ARRAYS,
     extract=features.extract,

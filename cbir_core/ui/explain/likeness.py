@@ -33,7 +33,7 @@ def patches(steps: PatchAnswers) -> None:
     mutual = np.flatnonzero(answered[answers] == np.arange(len(answers)))
     best = mutual[np.argsort(-steps.similarity[mutual, answers[mutual]])[:_LINES]]
     centres = _centres(best, steps.grids[0]), _centres(answers[best], steps.grids[1])
-    title = f"The closest {len(best)} of {len(mutual)} pairs of patches"
+    title = f"Query and target: the {len(best)} closest pairs of patches"
     show.chart(plots.correspondences(steps.pixels, centres, None, title), "patch-answers")
 
 
