@@ -18,7 +18,8 @@ FEATURES = ("index", "rescan", "search", "region", "feedback", "explain", "evalu
 METHOD = "hiremath"
 # The time from the last thing that the user did to the end of the last run of the script.
 STOPWATCH = """
-for (const name of ['pointerup', 'keydown', 'change']) addEventListener(name, () => window.began = performance.now(), true);
+for (const name of ['pointerup', 'keydown', 'change'])
+    addEventListener(name, () => window.began = performance.now(), true);
 new MutationObserver(() => window.ended = performance.now())
     .observe(document, {subtree: true, attributeFilter: ['data-test-script-state']});
 """

@@ -66,7 +66,7 @@ def explained(opened: Collection, query: Chosen, target: Chosen, method: str) ->
 
     def explain() -> Explanation:
         with st.spinner("Working it out"):
-            return opened.explain(query.source, target.source, method, region)
+            return opened.explain(query.source_for(region), target.source_for(None), method, region)
 
     return state.remembered("explanation", (query, target, method, region), explain)
 

@@ -6,6 +6,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from cbir_core import CbirError, Collection
+from cbir_core.ui import jobs
 from cbir_core.ui.region import region_of
 from tests.browser import ROOT
 from tests.pictures import QUICK
@@ -74,3 +75,11 @@ def test_a_box_may_be_dragged_either_way_and_past_the_edge():
     assert region_of({"x": [120.4, 10.6], "y": [-5, 30.2]}, 100, 50) == (10, 0, 90, 31)
     with pytest.raises(CbirError, match="none of the picture"):
         region_of({"x": [101, 140], "y": [5, 30]}, 100, 50)
+
+
+def test_a_first_start_that_was_interrupted_is_finished_by_the_next(home, tmp_path):
+    (tmp_path / "nothing").mkdir()
+    Collection("sample").index(tmp_path / "nothing", QUICK)
+    AppTest.from_file(ROOT / "app.py", default_timeout=120).run()
+    assert jobs.find(("first start", home)).finished.wait(120)
+    assert Collection("sample").status().images == 168

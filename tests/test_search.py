@@ -200,3 +200,15 @@ def test_copies_are_grouped_with_the_best_first(tmp_path):
     assert names(groups["edited"].copies) == ["whole.png", "small.jpg"]
     assert names(groups["identical"].copies) == ["cat again.png", "cat.png"]
     assert (groups["edited"].spare_bytes, groups["edited"].copies[0].width) == (len(files["small.jpg"]), 600)
+
+
+def test_feedback_with_sift_offers_the_matches_of_every_right_example(tmp_path):
+    (folder := tmp_path / "objects").mkdir()
+    for label in ("cat", "coffee", "astronaut"):
+        (folder / f"{label}.png").write_bytes(encoded(photo(label)))
+    collection = Collection("c")
+    collection.index(folder, ["sift"])
+    crop, example = photo("coffee")[50:, 100:], photo("astronaut")[:400]
+    assert names(collection.search(crop)) == ["coffee.png"]
+    assert set(names(collection.search(crop, right=[example]))) == {"coffee.png", "astronaut.png"}
+    assert names(collection.search(crop, right=[example], wrong=[folder / "coffee.png"])) == ["astronaut.png"]

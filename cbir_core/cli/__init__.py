@@ -13,6 +13,7 @@ program.add_typer(managing.get, name="get")
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         program(prog_name="cbir")
     except CbirError as error:

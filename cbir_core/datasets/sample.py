@@ -44,6 +44,7 @@ _VIEWS = {
     "warmer": ((0, 0.1, 0.9, 1), 1, 0.08),
     "cooler": ((0.1, 0, 1, 0.9), 1, -0.08),
 }
+SAMPLE_SIZE = len(PHOTOS) * len(_VIEWS)
 
 
 def photo_path(label: str) -> Path:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from cbir_core import datasets, home, images
 from cbir_core.collection import Collection
+from cbir_core.datasets.sample import SAMPLE_SIZE
 from cbir_core.errors import CbirError
 from cbir_core.explanation import open_picture
 from cbir_core.methods import METHODS
@@ -25,8 +26,9 @@ def indexing(name: str) -> tuple[str, object]:
 
 def make_sample_at_first_start() -> None:
     job = ("first start", home.data_folder())
-    last = jobs.find(job)
-    if not home.collection_names() and (last is None or last.result):  # after an error, it waits to be asked
+    last, names = jobs.find(job), home.collection_names()
+    # After an error it waits to be asked. A first start that was interrupted is finished by the next.
+    if (not names and (last is None or last.result)) or (names == [datasets.SAMPLE] and not last and _unfinished()):
         jobs.start(job, datasets.get_sample)
     if jobs.is_running(job) or not home.collection_names():
         st.subheader("Getting ready", anchor=False)
@@ -35,6 +37,13 @@ def make_sample_at_first_start() -> None:
         if not jobs.is_running(job):
             st.button("Try again", on_click=jobs.forget, args=(job,))
         st.stop()
+
+
+def _unfinished() -> bool:
+    try:
+        return state.opened(home.collection_path(datasets.SAMPLE)).status().images < SAMPLE_SIZE
+    except CbirError:
+        return False
 
 
 def collection_name() -> str:
@@ -83,11 +92,8 @@ def upload(label: str, key: str, take: Callable[[Chosen], None]) -> None:
 
     def read() -> None:
         if file := st.session_state[key]:
-            chosen = Chosen.uploaded(file.name, file.getvalue())
             try:
-                with images.naming_errors(file.name):
-                    images.read_picture(chosen.source)
-                take(chosen)
+                take(Chosen.uploaded(file.name, file.getvalue()))
             except CbirError as error:
                 st.session_state[f"{key} error"] = str(error)
 
@@ -137,4 +143,4 @@ def picture_of(opened: Collection, chosen: Chosen, role: str) -> images.Picture:
                 return open_picture(thumbnail)
             raise
 
-    return state.remembered(f"{role} picture", chosen, read)
+    return chosen.picture or state.remembered(f"{role} picture", chosen, read)

@@ -65,7 +65,9 @@ def results(opened: Collection, method: str, role: str = "main") -> Results:
 
     def search() -> Results:
         with st.spinner("Searching. A method's first search compiles it, which takes some seconds."):
-            return opened.search(asked.source, method, right=right, wrong=wrong, **options)
+            # The collection knows a picture of its own, and so its label, by the bytes.
+            source = asked.source if opened.entry(asked.key) else asked.source_for(options["region"])
+            return opened.search(source, method, right=right, wrong=wrong, **options)
 
     inputs = (opened.path, opened.status().revision, method, asked, options, marks())
     return state.remembered(f"{role} results", inputs, search)

@@ -22,6 +22,7 @@ class Chosen:
     key: str  # the start of its content hash, which is the same on every machine
     source: str | bytes = field(compare=False)
     entry: Entry | None = None
+    picture: images.Picture | None = field(default=None, compare=False)  # of an upload
 
     @staticmethod
     def of(entry: Entry) -> "Chosen":
@@ -29,7 +30,12 @@ class Chosen:
 
     @staticmethod
     def uploaded(name: str, data: bytes) -> "Chosen":
-        return Chosen(name, images.content_hash(data)[:16], data)
+        with images.naming_errors(name):
+            return Chosen(name, images.content_hash(data)[:16], data, picture=images.read_picture(data))
+
+    def source_for(self, region: images.Region | None) -> images.Source:
+        """An upload is not decoded again, unless a region needs its full size."""
+        return self.picture.pixels if self.picture and not region else self.source
 
 
 @st.cache_resource(max_entries=3, show_spinner=False)
