@@ -1,6 +1,10 @@
-"""Measure every figure that the Benchmark page and docs/reproduction.md show, and write them into the package."""
+"""Measure every figure that the Benchmark page and docs/reproduction.md show, and write them into the package.
+
+It takes a quarter of an hour. With names of methods, it measures only their rankings and feedback again.
+"""
 
 import json
+import sys
 from dataclasses import asdict
 
 from benchmarks.common import data_folder, print_table, with_model
@@ -15,8 +19,8 @@ CLAIM_QUERIES = {"wang": None, "corel5k": 470}
 RANKERS = [name for name, method in METHODS.items() if method.match_within == float("inf")]
 
 
-def evaluations(collection, progress):
-    runs = [(name, rerank) for name in RANKERS for rerank in sorted({False, METHODS[name].rerank})]
+def evaluations(collection, methods, progress):
+    runs = [(name, rerank) for name in methods for rerank in sorted({False, METHODS[name].rerank})]
     return [collection.evaluate(name, rerank=rerank, progress=progress) for name, rerank in runs]
 
 
@@ -28,28 +32,30 @@ def portable(evaluation):
     return values
 
 
-def main(progress):
+def main(methods, progress):
     with_model()
     datasets.get_wang(data_folder() / "wang", progress)
-    results, measured = {}, {}
+    results, measured = json.loads(recorded.FILE.read_text(encoding="utf-8")), {}
     for name in ("wang", "corel5k", "flowers"):
         collection = Collection(name)
-        collection.index([] if name == "wang" else data_folder() / name, RANKERS, progress=progress)
-        measured[name] = evaluations(collection, progress)
-        if name in CLAIM_QUERIES:
-            rounds = {
-                m: collection.evaluate_feedback(m, queries=FEEDBACK_QUERIES[name], progress=progress) for m in RANKERS
-            }
-            results[name] = {
-                "evaluations": [portable(found) for found in measured[name] if name == "wang"],
-                "findings": [asdict(f) for f in collection.claims(queries=CLAIM_QUERIES[name], progress=progress)],
-                "feedback": {method: [asdict(r) for r in played] for method, played in rounds.items()},
-            }
+        collection.index([] if name == "wang" else data_folder() / name, methods, progress=progress)
+        measured[name] = evaluations(collection, methods, progress)
+        for method in methods if name in FEEDBACK_QUERIES else ():
+            played = collection.evaluate_feedback(method, queries=FEEDBACK_QUERIES[name], progress=progress)
+            results[name]["feedback"][method] = [asdict(each) for each in played]
+        if name in CLAIM_QUERIES and methods == RANKERS:
+            findings = collection.claims(queries=CLAIM_QUERIES[name], progress=progress)
+            results[name]["findings"] = [asdict(finding) for finding in findings]
     if measured["wang"][0].fingerprint != published.WANG_FINGERPRINT:
         raise SystemExit("This copy of Wang is not the one of the recorded results.")
+    others = [values for values in results["wang"]["evaluations"] if values["method"] not in methods]
+    results["wang"]["evaluations"] = others + [portable(found) for found in measured["wang"]]
     rounded = json.loads(json.dumps(results), parse_float=lambda text: float(f"{float(text):.5g}"))
     recorded.FILE.write_text(json.dumps(rounded, ensure_ascii=False) + "\n", encoding="utf-8")
+    print_tables(measured)
 
+
+def print_tables(measured):
     header = ("Method", "Wang P@1", "Wang P@100", "Wang ANMRR", "Wang mAP", "corel5k mAP", "flowers mAP")
     rows = [
         (
@@ -84,4 +90,4 @@ def main(progress):
 
 if __name__ == "__main__":
     with working() as progress:
-        main(progress)
+        main(sys.argv[1:] or RANKERS, progress)

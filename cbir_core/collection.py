@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cbir_core import home, images
+from cbir_core import home
 from cbir_core.errors import CbirError
 from cbir_core.evaluation.claims import Finding, try_claims
 from cbir_core.evaluation.ranked import Evaluation, evaluate
@@ -68,25 +68,26 @@ class Collection:
         progress: Progress = silent,
     ) -> Report:
         """Add folders, methods and patterns to those that it remembers, then bring it up to date with its folders."""
-        wanted = [get_method(name) for name in _listed(methods or ())]
+        wanted = [get_method(name) for name in _listed(methods)]
         for method in [*wanted, *([get_method(default_method)] if default_method else [])]:
             method.check_ready()
         if workers is not None and workers < 1:
             raise CbirError("Indexing needs at least one worker.")
-        paths = [_absolute(folder) for folder in _listed(folders)]
+        paths = [home.absolute(folder) for folder in _listed(folders)]
         known = self._memory.contents().settings.folders if self.path.exists() or not paths else ()
         for path in paths:
             if path not in known and not os.path.isdir(path):  # noqa: PTH112  (Path.is_dir can raise)
                 raise CbirError(f"{path} is not a folder. Name the folder that holds the pictures.")
         with run.workers_for(workers or core_count(), scheduler) as describe, file.sole_writer(self.path, progress):
-            ready, notes = run.configure(self.path, paths, wanted, _listed(exclude), default_method)
+            patterns = [_anchored(pattern, (*known, *paths)) for pattern in _listed(exclude)]
+            ready, notes = run.configure(self.path, paths, wanted, patterns, default_method)
             return run.rescan(self._memory, ready, notes, describe, progress)
 
     def drop(self, folder: Location | None = None, *, exclude: str | None = None, progress: Progress = silent) -> int:
         """Forget a folder with its pictures, or a pattern of `exclude`. Returns how many images left."""
         self._memory.contents()  # refuses a collection that is not there
         with file.sole_writer(self.path, progress):
-            count = removal.drop(self.path, _absolute(folder) if folder else None, exclude)
+            count = removal.drop(self.path, home.absolute(folder) if folder else None, exclude)
             removal.purge(self.path, progress, thoroughly=True)
         return count
 
@@ -174,8 +175,8 @@ class Collection:
             found = pictures.read_thumbnails(db, [entry.picture for entry in entries])
         return [found.get(entry.picture) for entry in entries]
 
-    def entry(self, path_or_key: str) -> Entry | None:
-        catalogue = self._memory.contents().catalogue
+    def entry(self, path_or_key: Location) -> Entry | None:
+        catalogue, path_or_key = self._memory.contents().catalogue, os.fspath(path_or_key)
         is_key = re.fullmatch("[0-9a-f]{16}", path_or_key)
         row = catalogue.row_with(content_key(path_or_key)) if is_key else catalogue.row_of(path_or_key)
         return None if row is None else results.entry(catalogue.files[row])
@@ -202,9 +203,13 @@ def _default_method(chosen: str | None, counts: dict[str, int]) -> str | None:
 
 def _listed(value: Any) -> list[Any]:
     """One thing where several may stand is a list of one."""
-    single = isinstance(value, str | bytes | os.PathLike | images.Image.Image | np.ndarray)
-    return [value] if single else list(value)
+    if isinstance(value, str | bytes | np.ndarray) or not isinstance(value, Iterable) or hasattr(value, "read"):
+        return [] if value is None else [value]
+    return list(value)
 
 
-def _absolute(folder: Location) -> str:
-    return os.path.abspath(os.path.expanduser(folder))  # noqa: PTH100, PTH111  (links stay as the user named them)
+def _anchored(pattern: str, folders: Iterable[str]) -> str:
+    """A path from the working folder into an indexed one, as a shell completes it, becomes a whole path."""
+    whole = home.absolute(pattern)
+    is_path = os.path.lexists(whole) and os.sep in pattern.rstrip(os.sep)
+    return whole if is_path and any(whole.startswith(folder + os.sep) for folder in folders) else pattern

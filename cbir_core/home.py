@@ -18,11 +18,24 @@ def data_folder() -> Path:
 def collection_path(name: str | os.PathLike[str]) -> Path:
     """A name stands for `NAME.duckdb` in the data folder; anything that ends in `.duckdb` is a path."""
     name = os.fspath(name)
-    if name.endswith(".duckdb"):
-        return Path(name).expanduser().resolve()
-    if not re.fullmatch(r'[^./\\:*?"<>|][^/\\:*?"<>|]{0,59}', name) or name != printable(name).strip():
+    is_path = name.endswith(".duckdb")
+    if not is_path and not (re.fullmatch(r'[^./\\:*?"<>|][^/\\:*?"<>|]{0,59}', name) and name == name.strip()):
         raise CbirError(f"'{name}' cannot name a collection. Use a short plain name, or a path that ends in .duckdb.")
-    return (data_folder() / f"{name}.duckdb").resolve()
+    path = (Path(absolute(name)) if is_path else data_folder() / f"{name}.duckdb").resolve()
+    if "?" in str(path) or str(path) != printable(str(path)):
+        raise CbirError(f"DuckDB cannot keep a file at {path}. Use a path with no ? and no unprintable character.")
+    try:
+        path.exists()
+    except OSError as error:
+        raise CbirError(f"Cannot reach {path} ({error.strerror}). Choose another place.") from error
+    return path
+
+
+def absolute(path: str | os.PathLike[str]) -> str:
+    """Links stay as the user named them."""
+    if not os.fspath(path):
+        raise CbirError("A path is empty. Name the folder, or use . for this one.")
+    return os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
 
 
 def collection_names() -> list[str]:

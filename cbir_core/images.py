@@ -6,6 +6,7 @@ import io
 import math
 import os
 import stat
+import struct
 import threading
 import warnings
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from typing import IO
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
 
 from cbir_core import pixel_formats
 from cbir_core.errors import CbirError, PictureError
@@ -61,9 +62,10 @@ _UPRIGHT = {
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # editors leave megabytes of history in XMP
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # we refuse what it warns of
 
-Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
+Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | io.BufferedIOBase
 Region = tuple[int, int, int, int]  # x, y, width, height, in pixels of the upright original
 
 
@@ -78,7 +80,7 @@ class Picture:
 
 def read_picture(source: Source, region: Region | None = None) -> Picture:
     """Decode `source`, or a region of it, to at most `WORKING_PIXELS`."""
-    source = file_behind(source)
+    source, region = file_behind(source), None if region is None else parse_region(",".join(map(str, region)))
     if isinstance(source, np.ndarray):
         source = _from_array(source)
     if isinstance(source, Image.Image):
@@ -87,11 +89,9 @@ def read_picture(source: Source, region: Region | None = None) -> Picture:
     data = source if isinstance(source, bytes) else read_bytes(Path(source))
     if len(data) > MAX_BYTES:
         raise PictureError(_TOO_MANY_BYTES)
-    stream = io.BytesIO(data)
     with _decoding_errors():
-        image = _open(stream)
-        # libjpeg takes the zeros that an interrupted download leaves for pixels. Only the end marker tells.
-        if image.format in ("JPEG", "MPO") and data.rfind(b"\xff\xd9", stream.tell()) < 0:
+        image = _open(io.BytesIO(data))
+        if _ends_early(image, data):
             raise PictureError(_CUT_OFF)
         huge = image.width * image.height > _HUGE_PIXELS
         with _huge_turn if huge else contextlib.nullcontext(), contextlib.closing(image):
@@ -134,9 +134,11 @@ def naming_errors(source: Source) -> Iterator[None]:
 
 
 def file_behind(source: Source) -> Source:
-    """A PIL image that is opened but not yet decoded stands for its file, and so gives just what the file gives."""
+    """A PIL image that is opened but not yet decoded stands for its file, and an open file for its bytes."""
     if isinstance(source, ImageFile.ImageFile) and source.tile and source.filename and source.tell() == 0:
         return os.fsdecode(source.filename)
+    if isinstance(source, io.BufferedIOBase):
+        return source.read()
     return source
 
 
@@ -187,7 +189,12 @@ def _open(stream: IO[bytes]) -> Image.Image:
         raise PictureError(EMPTY)
     if header.startswith((b"FUJIFILM", b"IIRO", b"IIU\0")) or header[8:12] in (b"CR\x02\0", b"crx "):
         raise PictureError(CAMERA_RAW)
-    image = Image.open(stream, formats=FORMATS)
+    try:
+        image = Image.open(stream, formats=FORMATS)
+    except UnidentifiedImageError:
+        if header.startswith((b"II*\0", b"MM\0*")):
+            return pixel_formats.float_tiff(stream, MAX_PIXELS)
+        raise
     if image.format == "TIFF":
         # Most RAW files are TIFFs whose first page is only a preview.
         tags = image.getexif()
@@ -195,6 +202,14 @@ def _open(stream: IO[bytes]) -> Image.Image:
         if is_preview or ExifTags.Base.DNGVersion in tags:
             raise PictureError(CAMERA_RAW)
     return image
+
+
+def _ends_early(image: Image.Image, data: bytes) -> bool:
+    """An interrupted download can leave zeros, which decoders take for pixels."""
+    if isinstance(image, JpegImagePlugin.JpegImageFile):
+        headers = sum(len(segment) + 4 for _, segment in image.applist)  # a thumbnail in them has its own end marker
+        return data.rfind(b"\xff\xd9", headers) < 0
+    return image.format in ("WEBP", "AVIF", "HEIF") and data.endswith(bytes(max(4096, len(data) // 10)))
 
 
 def _from_array(array: np.ndarray) -> Image.Image:
@@ -249,7 +264,7 @@ def _decode(image: Image.Image, region: Region | None, may_draft: bool) -> Pictu
 def _orientation(image: Image.Image) -> int:
     try:
         return int(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except (SyntaxError, ValueError, TypeError):  # damaged metadata does not spoil whole pixels
+    except (SyntaxError, ValueError, TypeError, struct.error):  # damaged metadata does not spoil whole pixels
         return 1
 
 

@@ -119,3 +119,7 @@ def test_the_recorded_results_are_of_wang_and_of_todays_methods():
     wang = recorded()["wang"]
     assert {found.fingerprint for found in wang.evaluations} == {published.WANG_FINGERPRINT}
     assert {found.claim for found in wang.findings} == set(claims.CLAIMS)
+
+
+def test_re_ranking_does_not_drown_classes_smaller_than_a_neighbour_list(sample):
+    assert sample.evaluate("classic").map >= sample.evaluate("classic", rerank=False).map - 0.002

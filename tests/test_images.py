@@ -4,7 +4,8 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image, ImageOps
+import tifffile
+from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
 from cbir_core import images
 from cbir_core.errors import CbirError, PictureError
@@ -118,10 +119,35 @@ def test_half_a_picture_is_refused(format):
         read_picture(data[: len(data) // 2])
 
 
-def test_a_download_that_ends_in_zeros_is_refused():
-    data = encoded(drawn(0, 400, 400), "JPEG")
+@pytest.mark.parametrize("format", ["JPEG", "MPO", "WEBP", "AVIF", "HEIF"])
+def test_a_download_that_ends_in_zeros_is_refused(format):
+    noise = Image.fromarray(np.random.default_rng(0).integers(0, 255, (200, 200, 3), np.uint8))
+    exif = Image.Exif()
+    exif[ExifTags.Base.MakerNote] = encoded(drawn(0), "JPEG")  # a thumbnail, with an end marker of its own
+    more = {"save_all": True, "append_images": [noise.resize((8, 8))]} if format == "MPO" else {}
+    data = encoded(noise, format, exif=exif.tobytes(), **more)
+    assert read_picture(data).width == 200
     with pytest.raises(PictureError, match="cut off"):
         read_picture(data[: len(data) // 2].ljust(len(data), b"\0"))
+
+
+def test_bulky_or_broken_metadata_spoils_nothing():
+    history = PngImagePlugin.PngInfo()
+    history.add_itxt("XML:com.adobe.xmp", "x" * 2_000_000, zip=True)
+    for options in ({"pnginfo": history}, {"exif": b"Exif\0\0II*\0"}):
+        assert np.array_equal(read_picture(encoded(drawn(0), **options)).pixels, drawn(0))
+
+
+def test_tiffs_of_rarer_sample_types():
+    pixels, grey = drawn(0), drawn(0)[..., 0]
+    for samples, options, expected in (
+        (pixels / np.float32(255), {"photometric": "rgb"}, pixels),
+        (pixels / 255, {"photometric": "rgb", "extratags": [(274, 3, 1, 6)]}, np.rot90(pixels, -1)),
+        (65535 - grey * np.uint16(257), {"photometric": "miniswhite"}, grey[..., None]),
+        (grey * np.uint32(0x01010101), {}, grey[..., None]),
+    ):
+        tifffile.imwrite(file := io.BytesIO(), samples, **options)
+        assert gap(read_picture(file.getvalue()).pixels, expected) == 0
 
 
 @pytest.mark.parametrize("side", [17_400, 60_000])

@@ -172,7 +172,12 @@ def test_a_cancelled_run_keeps_what_it_finished(photos):
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
-    [({"folders": "/no/such"}, "not a folder"), ({}, "no collection"), ({"methods": ["nope"]}, "no method")],
+    [
+        ({"folders": "/no/such"}, "not a folder"),
+        ({"folders": ""}, "empty"),
+        ({}, "no collection"),
+        ({"methods": ["nope"]}, "no method"),
+    ],
 )
 def test_a_mistake_makes_no_collection(home, arguments, words):
     with pytest.raises(CbirError, match=words):
@@ -183,3 +188,70 @@ def test_a_mistake_makes_no_collection(home, arguments, words):
 def test_deleting_a_collection_touches_no_photo(indexed, photos, home):
     indexed.delete()
     assert (list(home.iterdir()), len(list(photos.rglob("*.png")))) == ([], 6)
+
+
+def test_a_linked_drive_is_kept_though_another_stands_beside_it(indexed, photos, tmp_path):
+    for seed, drive in enumerate(("usb", "other"), 20):
+        save(tmp_path / "media" / drive / "a.png", seed)
+    (photos / "usb").symlink_to(tmp_path / "media/usb")
+    indexed.index()
+    shutil.rmtree(tmp_path / "media/usb")
+    assert counts(indexed.index()) == {"unchanged": 6}
+
+
+def test_an_emptied_folder_that_is_also_reached_through_another_is_kept(photos):
+    collection = Collection("c")
+    collection.index([photos / "cats", photos], QUICK)
+    for path in (photos / "cats").iterdir():
+        path.unlink()
+    assert counts(collection.index()) == {"unchanged": 3}
+
+
+def test_a_mount_point_with_only_a_marker_file_is_away(indexed, photos):
+    shutil.rmtree(photos)
+    photos.mkdir()
+    (photos / "NOT_MOUNTED").touch()
+    assert (indexed.index().removed, indexed.status().images) == (0, 6)
+
+
+@pytest.mark.parametrize("stage", ["Looking for pictures", "Indexing"])
+def test_a_drive_unplugged_during_a_run_loses_nothing(indexed, photos, stage):
+    def unplug(now, done, total):
+        if now == stage and photos.exists() and (done or total):
+            photos.rename(photos.with_name("away"))
+
+    save(photos / "0.png", 30)
+    (photos / "cats").rename(photos / "lions")
+    assert indexed.index(progress=unplug).removed == 0
+    assert indexed.status().labels == {"cats": 3, "dogs": 3}
+
+
+def test_swapped_files_of_one_size_and_time_swap_their_features(tmp_path):
+    (folder := tmp_path / "bitmaps").mkdir()
+    for seed, name in enumerate("ab"):
+        (folder / name).write_bytes(encoded(drawn(seed), "BMP"))
+        os.utime(folder / name, (1, 1))
+    collection = Collection("c")
+    collection.index(folder, QUICK)
+    for old, new in ("ax", "ba", "xb"):
+        (folder / old).rename(folder / new)
+    collection.index()
+    assert names(collection.search(drawn(0), k=1)) == ["b"]
+
+
+@pytest.mark.parametrize("pattern", ["[2020] trip", "photos/[2020] trip/", "./photos/[2020] trip", "*.GIF"])
+def test_an_exclusion_works_as_people_type_it(photos, monkeypatch, pattern):
+    save(photos / "[2020] trip/a.gif", 9)
+    monkeypatch.chdir(photos.parent)
+    assert Collection("c").index("photos", QUICK, exclude=pattern).added == 6
+
+
+def test_dropping_a_parent_forgets_the_folders_below_it_and_their_names(indexed, photos):
+    assert indexed.drop(photos.parent) == 6
+    assert (indexed.status().folders, counts(indexed.index())) == ((), {})
+    assert b"cats" not in indexed.path.read_bytes()
+
+
+def test_a_collection_inside_its_own_folder_is_never_read_as_a_picture(photos, calls):
+    Collection(photos / "c.duckdb").index(photos, QUICK)
+    assert calls.count("read_bytes") == 6

@@ -212,3 +212,20 @@ def test_feedback_with_sift_offers_the_matches_of_every_right_example(tmp_path):
     assert names(collection.search(crop)) == ["coffee.png"]
     assert set(names(collection.search(crop, right=[example]))) == {"coffee.png", "astronaut.png"}
     assert names(collection.search(crop, right=[example], wrong=[folder / "coffee.png"])) == ["astronaut.png"]
+
+
+def test_a_file_that_is_gone_is_never_the_best_copy_nor_makes_its_twin_spare(indexed, photos):
+    shutil.copy(photos / "cats/0.png", photos / "dogs/twin.png")
+    indexed.index()
+    (photos / "cats/0.png").unlink()
+    [group] = indexed.duplicates()
+    assert (names(group.copies), group.spare_bytes) == (["twin.png", "0.png"], 0)
+
+
+def test_hits_open_files_and_arrays_serve_as_arguments(indexed, photos):
+    hits = indexed.search(drawn(0))
+    with (photos / "cats/0.png").open("rb") as file:
+        found = indexed.search(file, right=hits[4:5], wrong=None, region=np.array([0, 0, 96, 64]))
+    assert found[0].path == indexed.search(hits[4])[0].path == hits[4].path
+    with pytest.raises(CbirError, match="not a region"):
+        indexed.search(drawn(0), region=(1, 2, 3))

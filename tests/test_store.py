@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -158,3 +159,30 @@ def test_rewriting_a_collection_in_slices_keeps_every_row(many, monkeypatch):
         file.compact(collection.path, lambda *_: collection.status())  # a reader gets in between the slices
     assert searches(Collection("c")) == expected
     assert collection.index().unchanged == 100
+
+
+def test_a_restored_backup_is_seen_whole(indexed, photos):
+    backup = indexed.path.read_bytes()
+    (photos / "cats/0.png").unlink()
+    indexed.index()
+    assert len(indexed.search(drawn(0))) == 5
+    indexed.path.write_bytes(backup)
+    assert len(indexed.search(drawn(0))) == 6
+
+
+def test_a_connection_of_ones_own_is_named(indexed, photos):
+    with duckdb.connect(indexed.path), pytest.raises(CbirError, match="Close it"):
+        Collection("photos").index(methods=["haar-hsv"])
+
+
+def test_ctrl_c_inside_a_query_stays_ctrl_c(indexed):
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt), file.reading(indexed.path) as db:
+        db.execute("SELECT max(hash(range)) FROM range(100000000000)").fetchall()
+    assert Collection("photos").status().images == 6
+
+
+@pytest.mark.parametrize("name", ["why?/x.duckdb", os.fsdecode(b"caf\xe9.duckdb"), "/tmp/" + "x" * 300 + ".duckdb"])
+def test_a_path_that_cannot_hold_a_collection_is_refused(name):
+    with pytest.raises(CbirError):
+        Collection(name)

@@ -144,5 +144,5 @@ def duplicates(
     else:
         print(f"{counted(len(groups), 'group')} of copies, each with its best first" if groups else "No copies")
         if groups:
-            header = ("group", "kind", "width", "height", "bytes", "path")
+            header = ("group", "kind", "width", "height", "bytes", "present", "path")
             print_table(header, ([row[key] for key in header] for row in rows))

@@ -3,6 +3,7 @@
 import math
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -10,16 +11,19 @@ import numpy as np
 
 from cbir_core.evaluation import measures
 from cbir_core.evaluation.truth import Truth, truth_of
+from cbir_core.images import read_picture, resized
+from cbir_core.methods.base import Method
 from cbir_core.progress import Progress
 from cbir_core.search.graph import Graph
 from cbir_core.search.memory import View
 from cbir_core.search.nearest import Query
 from cbir_core.search.ranking import rank
-from cbir_core.store import features
+from cbir_core.store import features, pictures
 from cbir_core.store.file import reading
 
 DEPTH = 100
 _WORST = 6
+_TIMED = 7
 
 
 @dataclass(frozen=True)
@@ -46,9 +50,8 @@ class Evaluation(Figures):
     precision_by_count: tuple[float, ...]  # at 1, 2, 3, ... results, the query counted
     precision_by_recall: tuple[float, ...]  # at `measures.RECALL_LEVELS`
     queries: int
-    seconds_a_picture: float  # to describe one, on one thread, when it was indexed
+    seconds_a_picture: float | None  # to describe one of 384 × 256; None where the method cannot run
     bytes_a_picture: float
-    seconds: float
     fingerprint: str
     notes: tuple[str, ...]
 
@@ -77,7 +80,7 @@ def depth_of(view: View) -> int:
 
 
 def evaluate(view: View, graph: Graph | None, sample: int | None, progress: Progress) -> Evaluation:
-    truth, table, started = truth_of(view, sample), view.table, time.perf_counter()
+    truth, table = truth_of(view, sample), view.table
 
     def judge(files: np.ndarray, queries: list[Query]) -> list[tuple[_Score, Counter[int]]]:
         rankings = rank(table, graph, queries, depth_of(view), exact=False)
@@ -93,7 +96,8 @@ def evaluate(view: View, graph: Graph | None, sample: int | None, progress: Prog
     everyone = [score for of_class in scores.values() for score in of_class]
     by_count = np.mean([np.mean([score.by_count for score in of_class], axis=0) for of_class in scores.values()], 0)
     with reading(table.path) as db:
-        seconds_a_picture, bytes_a_picture = features.costs(db, table.method.name)
+        bytes_a_picture = features.mean_bytes(db, table.method.name)
+        thumbnails = pictures.read_thumbnails(db, table.pictures[:: 1 + len(table) // _TIMED]).values()
     return Evaluation(
         **_figures(everyone, by_count),
         method=table.method.name,
@@ -102,12 +106,21 @@ def evaluate(view: View, graph: Graph | None, sample: int | None, progress: Prog
         precision_by_count=tuple(by_count.tolist()),
         precision_by_recall=tuple(np.mean([score.by_recall for score in everyone], axis=0).tolist()),
         queries=len(everyone),
-        seconds_a_picture=seconds_a_picture,
+        seconds_a_picture=_describing_time(table.method, thumbnails) if table.method.is_ready else None,
         bytes_a_picture=bytes_a_picture,
-        seconds=time.perf_counter() - started,
         fingerprint=truth.fingerprint(),
         notes=truth.notes + _caveats(truth, list(scores)),
     )
+
+
+def _describing_time(method: Method, thumbnails: Iterable[bytes]) -> float:
+    times = []
+    for thumbnail in thumbnails:
+        picture = read_picture(resized(read_picture(thumbnail).pixels, 384, 256))
+        start = time.perf_counter()
+        method.extract(picture)
+        times.append(time.perf_counter() - start)
+    return float(np.median(times))
 
 
 def _score(truth: Truth, query: int, rows: np.ndarray) -> tuple[_Score, Counter[int]]:

@@ -33,7 +33,8 @@ def on_cluster(address: str) -> Iterator[Workers]:
             _check_workers(client)
             in_flight = 32 * max(2, sum(client.nthreads().values()))
             for result in bounded_map(client.get_executor(pure=False), describe, tasks, in_flight):
-                _check_visible(result)
+                if isinstance(result, Skipped):
+                    _check_visible(result)
                 yield result
         except (CancelledError, OSError, distributed.KilledWorker, distributed.client.ClosedClientError) as error:
             raise CbirError(f"The cluster at {address} has no workers left. Start some, and index again.") from error
@@ -54,9 +55,8 @@ def _check_workers(client: Any) -> None:
             raise CbirError(f"The worker {worker} lacks this package. Install the same release on all.")
 
 
-def _check_visible(result: Described | Skipped) -> None:
-    unread = isinstance(result, Skipped) and (result.reason or "").startswith(UNREADABLE)
-    if isinstance(result, Skipped) and unread and os.access(result.path, os.R_OK):
+def _check_visible(result: Skipped) -> None:
+    if result.reason and result.reason.startswith(UNREADABLE) and os.access(result.path, os.R_OK):
         raise CbirError(f"A worker cannot read {result.path}. Every worker must see the folder at that same path.")
 
 

@@ -1,6 +1,5 @@
 """The work on one file. It is the same on a thread and on a cluster's worker."""
 
-import time
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,7 +26,6 @@ class Described:
     hash: str
     picture: tuple[int, int, bytes] | None = None  # width, height and thumbnail of a new content
     features: dict[str, Features] = field(default_factory=dict)
-    seconds: dict[str, float] = field(default_factory=dict)
 
 
 # Describes the tasks, on threads or on a cluster, and yields the results in order.
@@ -56,13 +54,9 @@ def describe(task: Task) -> Described | Skipped:
     except MemoryError:
         return Skipped(file.path, "there is not enough memory to decode it")
 
-    features, seconds = {}, {}
-    for name in lacking:
-        start = time.thread_time()
-        features[name] = get_method(name).extract(picture)
-        seconds[name] = time.thread_time() - start
+    features = {name: get_method(name).extract(picture) for name in lacking}
     new = None if content in task.known else (picture.width, picture.height, images.thumbnail(picture))
-    return Described(file, content, new, features, seconds)
+    return Described(file, content, new, features)
 
 
 def check_stamps(stamps: dict[str, str]) -> None:

@@ -25,7 +25,9 @@ class Ledger:
         self.counts: Counter[str] = Counter()
         self.lost: dict[int, list[StoredFile]] = defaultdict(list)  # by picture: files not found where they were
         for path, file in self.files.items():
-            if path not in scan.files:
+            if path in scan.files:
+                scan.live_volumes.add(scan.files[path].volume)
+            else:
                 self.lost[file.picture].append(file)
 
     def plan(self) -> tuple[list[Task], list[Described]]:
@@ -36,10 +38,13 @@ class Ledger:
         for stored in self.files.values():
             by_size[stored.state.size][hashes[stored.picture]] = self._lacking(stored.picture)
 
+        identities = {_identity(stored.state) for stored in self.files.values()}
+
         tasks, relisted = [], []
         for path, state in self.scan.files.items():
             known, refused = self.files.get(path), self.skipped_before.get(path)
-            if known and _same_bytes(known.state, state) and not self._lacking(known.picture):
+            swapped = known and known.state.inode != state.inode and _identity(state) in identities
+            if known and _same_bytes(known.state, state) and not swapped and not self._lacking(known.picture):
                 if known.state == state:
                     self.counts["unchanged"] += 1
                 else:
@@ -57,14 +62,12 @@ class Ledger:
 
         for method in self.methods:
             fresh: dict[int, Features] = {}
-            seconds = 0.0
             for item in batch:
                 if method.name in item.features and (id := self.ids[item.hash]) not in self.has[method.name]:
                     fresh[id] = item.features[method.name]
-                    seconds += item.seconds[method.name]
                     self.has[method.name].add(id)
             if fresh:
-                features.write_features(db, method, fresh, seconds)
+                features.write_features(db, method, fresh)
 
         replaced, added = [], []
         for item in batch:
@@ -79,6 +82,7 @@ class Ledger:
 
     def settle(self) -> tuple[list[int], Counter[tuple[str, str]]]:
         """Once all is read: the ids of the files that are gone, and how many are kept for each place that is away."""
+        self.scan.look_again()
         gone, away = [], Counter[tuple[str, str]]()
         for file in (file for files in self.lost.values() for file in files):
             if place := self.scan.away(file.state):
@@ -107,3 +111,7 @@ class Ledger:
 
 def _same_bytes(a: FileState | Skipped, b: FileState | Skipped) -> bool:
     return (a.size, a.mtime_ns) == (b.size, b.mtime_ns)
+
+
+def _identity(file: FileState) -> tuple[int, int, int]:
+    return file.inode, file.size, file.mtime_ns

@@ -13,16 +13,18 @@ from cbir_core.store.settings import add_to_counter, read_counter, read_settings
 
 
 def drop(path: Path, folder: str | None, exclude: str | None) -> int:
-    """Forget an indexed folder or a place below one, and a pattern. Returns how many files left."""
+    """Forget an indexed folder, or all that lies below another place, and a pattern. Returns how many files left."""
     with reading(path) as db:
         settings, files, skipped = read_settings(db), pictures.read_files(db), pictures.read_skipped(db)
     folders = tuple(other for other in settings.folders if other != folder)
+    if folder not in settings.folders:
+        folders = tuple(other for other in folders if not _within(other, folder))
     if folder in settings.folders:
         leaving = [file for file in files if file.state.folder == folder]
         staying = [(state, file.picture) for file in leaving if (state := _under_another(file.state, folders))]
     else:
         leaving, staying = [file for file in files if _within(file.state.path, folder)], []
-    if not leaving and folder not in settings.folders and exclude not in settings.excludes:
+    if not leaving and folders == settings.folders and exclude not in settings.excludes:
         raise CbirError(f"{path.stem} does not have {folder or exclude}. `cbir status` lists what it has.")
     with writing(path) as db:
         excludes = tuple(other for other in settings.excludes if other != exclude)
@@ -45,7 +47,7 @@ def purge(path: Path, progress: Progress, thoroughly: bool = False) -> None:
         with writing(path) as db:
             pictures.remove_pictures(db, unused)
             add_to_counter(db, "removed", len(unused))
-    if dead and (thoroughly or remaining <= SMALL or 10 * dead >= remaining):
+    if thoroughly or (dead and (remaining <= SMALL or 10 * dead >= remaining)):
         compact(path, progress)
         with writing(path) as db:
             add_to_counter(db, "removed", -dead)

@@ -1,5 +1,6 @@
 """Finding the files below the indexed folders, each once, and noticing the places that cannot be reached."""
 
+import contextlib
 import os
 import stat
 from collections import deque
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import Path
 
+from cbir_core.images import SUFFIXES
 from cbir_core.progress import Progress
 from cbir_core.store.pictures import FileState, label_of
 
@@ -16,21 +18,34 @@ _SYSTEM_NAMES = frozenset(
     {"@eadir", "#recycle", "#snapshot", "@recycle", "@recently-snapshot", "@__thumb", "__macosx", "lost+found"}
     | {"$recycle.bin", "recycler", "recycled", "system volume information", "thumbs.db", "desktop.ini"}
 )
-_NOT_THERE = "it is missing or empty; is its drive plugged in?"
+_PICTURE_ENDINGS = tuple(SUFFIXES)
+_LARGEST = 2**63 - 1  # that the store holds; Windows can date a file to 1601
+_NOT_THERE = "it is missing or has no pictures; is its drive plugged in?"
 
 
 @dataclass
 class Scan:
     files: dict[str, FileState] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)  # with the reason; what they held is kept
-    broken_links: list[str] = field(default_factory=list)
-    live_volumes: set[str] = field(default_factory=set)
+    broken_links: set[str] = field(default_factory=set)
+    live_volumes: set[str] = field(default_factory=set)  # those that are seen to hold pictures
+    devices: dict[str, int] = field(default_factory=dict)  # of each indexed folder, mount point and linked folder
+
+    def look_again(self) -> None:
+        """A drive may have been unplugged since the scan began."""
+        for path, device in self.devices.items():
+            with contextlib.suppress(OSError):
+                if Path(path).stat().st_dev == device and (path not in self.live_volumes or _entries(path)):
+                    continue
+            self.unreadable[path] = _NOT_THERE
 
     def away(self, file: FileState) -> tuple[str, str] | None:
         """For a known file that was not found: the place that hides it, and why. None if it is really gone."""
         for place in (file.path, *map(str, Path(file.path).parents)):
             if place in self.unreadable:
                 return place, self.unreadable[place]
+            if place != file.path and place in self.broken_links:
+                return place, _NOT_THERE
         return None if file.volume in self.live_volumes else (file.volume, _NOT_THERE)
 
 
@@ -55,27 +70,30 @@ def scan(folders: Sequence[str], excludes: Sequence[str], progress: Progress) ->
             is_folder = stat.S_ISDIR(status.st_mode)
             if is_folder and place.device not in (None, status.st_dev):
                 place = replace(place, volume=place.path)
+            if is_folder and place.device != status.st_dev:
+                result.devices[place.path] = status.st_dev
             identity = (status.st_dev, status.st_ino)
             repeated = identity in seen and status.st_ino != 0  # some network drives have no inode numbers
             seen.add(identity)
             if repeated:
-                result.live_volumes.add(place.volume)
+                if not is_folder or _entries(place.path):
+                    result.live_volumes.add(place.volume)
             elif is_folder:
                 _enter(place, status.st_dev, excludes, places, result)
                 progress("Looking for pictures", len(result.files), 0)
             elif stat.S_ISREG(status.st_mode):
                 label = label_of(place.parts)
-                state = (status.st_size, status.st_mtime_ns, status.st_ino % 2**63)
+                state = (status.st_size, min(max(status.st_mtime_ns, -_LARGEST), _LARGEST), status.st_ino & _LARGEST)
                 result.files[place.path] = FileState(place.path, label, place.folder, place.volume, *state)
-                result.live_volumes.add(place.volume)
+                if place.path.lower().endswith(_PICTURE_ENDINGS):  # an empty mount point may hold a marker file
+                    result.live_volumes.add(place.volume)
         except OSError as error:
             _note_failure(place, error, result)
     return result
 
 
 def _enter(place: _Place, device: int, excludes: Sequence[str], places: deque[_Place], result: Scan) -> None:
-    with os.scandir(place.path) as listing:
-        entries = sorted((entry for entry in listing if not _is_hidden(entry)), key=lambda entry: entry.name)
+    entries = _entries(place.path)
     if not entries and place.parts and place.device is None:
         result.unreadable[place.path] = _NOT_THERE  # a link to an empty mount point
     real = []
@@ -90,15 +108,24 @@ def _enter(place: _Place, device: int, excludes: Sequence[str], places: deque[_P
     places.extendleft(reversed(real))
 
 
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as listing:
+        return sorted((entry for entry in listing if not _is_hidden(entry)), key=lambda entry: entry.name)
+
+
 def _is_hidden(entry: os.DirEntry[str]) -> bool:
+    if entry.name.endswith((".duckdb", ".duckdb.wal")):  # even reading one would drop this process's lock on it
+        return True
     if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_NAMES:
         return True
     return os.name == "nt" and bool(getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0) & 2)
 
 
 def _matches(pattern: str, entry: os.DirEntry[str], parts: tuple[str, ...]) -> bool:
-    """By its name, its path below the indexed folder, or its whole path."""
-    return any(fnmatch(text, pattern.rstrip("/")) for text in (entry.name, "/".join(parts), entry.path))
+    """By its name, its path below the indexed folder, or its whole path; as a pattern or as it stands, in any case."""
+    pattern = pattern.rstrip("/").lower()
+    texts = [text.lower() for text in (entry.name, "/".join(parts), entry.path)]
+    return pattern in texts or any(fnmatch(text, pattern) for text in texts)
 
 
 def _note_failure(place: _Place, error: OSError, result: Scan) -> None:
@@ -108,6 +135,6 @@ def _note_failure(place: _Place, error: OSError, result: Scan) -> None:
     elif place.parts and path.is_symlink():
         # A target that vanished from among other files was deleted. One that took its folder along is on a drive.
         if next(path.resolve().parent.glob("*"), None):
-            result.broken_links.append(place.path)
+            result.broken_links.add(place.path)
         else:
             result.unreadable[place.path] = "it is a link to something that is missing"

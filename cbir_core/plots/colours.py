@@ -32,7 +32,7 @@ def _strip(palette: np.ndarray, top: float) -> Trace:
 
 
 def bin_gaps(query: np.ndarray, target: np.ndarray, palette: np.ndarray) -> go.Figure:
-    title = "Above the line the query holds more of a colour; below it, the target"
+    title = "Up: the query holds more. Down: the target."
     return figure([_bin_bars(query - target, palette)], 320, title, xaxis=axis("bin"), yaxis=_PERCENT)
 
 

@@ -32,16 +32,24 @@ def against_published(evaluations: Sequence[Evaluation]) -> go.Figure:
     classes = published.WANG_CLASSES
     marks = [
         {"type": "scatter", "mode": "markers", "x": classes, "y": values, "name": f"Published: {system}"}
-        | {"marker": {"symbol": symbol, "color": GREY, "size": 15 if system == published.PROPOSED else 8}}
-        | {"marker_line_width": 3 if system == published.PROPOSED else 1.5}
+        | {"marker": {"symbol": symbol, "color": GREY, "size": 12 if system == published.PROPOSED else 8}}
+        | {"offsetgroup": "published", "marker_line_width": 3 if system == published.PROPOSED else 1.5}
         for (system, values), symbol in zip(published.PRECISION_TABLE.items(), _PUBLISHED_SYMBOLS, strict=True)
     ]
     bars = [
         _bars(found, classes, [found.classes[label].p_at_100 for label in classes])
-        | {"name": f"Ours: {run_name(found)}"}
+        | {"name": f"Ours: {run_name(found)}", "offsetgroup": found.method}
         for found in evaluations
     ]
-    return figure([*bars, *marks], 430, yaxis=axis("precision at 100", range=[0, 1.05]), hovermode="x unified")
+    return figure(
+        [*marks[::-1], *bars],
+        430,
+        scattermode="group",
+        scattergap=0.2,
+        bargap=0.2,
+        yaxis=axis("precision at 100", range=[0, 1.05]),
+        hovermode="x unified",
+    )
 
 
 def per_class(evaluations: Sequence[Evaluation], measure: str, title: str) -> go.Figure:
@@ -83,7 +91,7 @@ def confusion(found: Evaluation) -> go.Figure:
     )
 
 
-def quality_against(evaluations: Sequence[Evaluation], costs: Sequence[float], cost_name: str) -> go.Figure:
+def quality_against(evaluations: Sequence[Evaluation], costs: Sequence[float | None], cost_name: str) -> go.Figure:
     traces = [
         _curve(found, [cost], [found.map]) | {"mode": "markers", "marker_size": 13}
         for found, cost in zip(evaluations, costs, strict=True)
@@ -102,7 +110,7 @@ def feedback(rounds: Mapping[str, Sequence[Round]]) -> go.Figure:
             curve | {"y": [r.after for r in played], "name": method, "marker": marker},
             curve | {"y": [r.before for r in played], "marker": marker, "line": {"dash": "dot", "width": 1}},
         ]
-    title = "Solid: with feedback. Dotted: the same pictures without it."
+    title = "Solid: with feedback. Dotted: without."
     return figure(traces, 460, title, xaxis=axis("results marked", dtick=20), yaxis=axis("mAP of the rest", **_SHARE))
 
 
@@ -112,7 +120,7 @@ def _bars(found: Evaluation, x: Sequence[str], y: Sequence[float | None]) -> Tra
     return {"type": "bar", "x": x, "y": y, "name": run_name(found), "marker": marker, "yhoverformat": ".3f"}
 
 
-def _curve(found: Evaluation, x: Sequence[float] | np.ndarray, y: Sequence[float]) -> Trace:
+def _curve(found: Evaluation, x: Sequence[float | None] | np.ndarray, y: Sequence[float]) -> Trace:
     marker: Trace = method_marker(found.method) | {"maxdisplayed": 6}
     marker["symbol"] += "-open" * _is_altered(found)
     style = {"marker": marker, "line": {"dash": "dash" if _is_altered(found) else "solid"}, "yhoverformat": ".3f"}

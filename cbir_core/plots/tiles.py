@@ -87,7 +87,7 @@ def distance_matrix(matrix: np.ndarray, taken: Sequence[Pair]) -> go.Figure:
     return figure(
         traces,
         470,
-        "Distance matrix: blocked rows and columns are struck out",
+        "Distance matrix; blocked lines are struck out",
         xaxis=axis("target tile", range=[-0.5, size - 0.5], **ticks),
         yaxis=axis("query tile", range=[size - 0.5, -0.5], scaleanchor="x", **ticks),
     )
@@ -112,7 +112,7 @@ def bipartite_graph(
         strokes(edges[-1:] if stress_last else [], ORANGE, 4),
         common.labels_on_photo(centres, [*range(count)] * 2, 10),
     ]
-    title = "Bipartite graph: the query's tiles above, the target's below"
+    title = "Bipartite graph: query above, target below"
     return canvas(nodes, ((count - 1) * pitch + 1, 2 + gap), traces, 190, title)
 
 
@@ -133,4 +133,4 @@ def matched_pictures(query: np.ndarray, target: np.ndarray, grid: Grid, taken: S
             strokes(frames[tiles[-1:]], ORANGE, 4),
             common.labels_on_photo(frames[tiles, :4].mean(axis=1), range(1, len(tiles) + 1), 15),
         ]
-    return canvas(pictures, size, traces, 265, "Query and target: tiles with the same number were matched at that step")
+    return canvas(pictures, size, traces, 265, "Query and target: pairs, numbered by step")

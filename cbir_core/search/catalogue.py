@@ -69,8 +69,11 @@ def content_key(content_hash: str) -> np.uint64:
 def refreshed(catalogue: Catalogue, db: Database) -> Catalogue:
     """Reads only the files that are new."""
     old = catalogue.files
-    kept = old[np.isin(old["id"], stored.file_ids(db))]
+    ids = stored.file_ids(db)
+    kept = old[np.isin(old["id"], ids)]
     listing = stored.read_listing(db, after=int(old["id"].max(initial=-1)))
+    if len(kept) + len(listing) < len(ids):  # the file was restored from a backup
+        return refreshed(Catalogue(), db)
     if len(kept) == len(old) and not listing:
         return catalogue
     new = [(id, picture, key, zlib.crc32(path), os.fsdecode(path), label) for id, picture, key, path, label in listing]

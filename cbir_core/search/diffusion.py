@@ -9,6 +9,7 @@ POOL = 2000  # only the query's nearest this many are re-ranked, so the cost doe
 KEPT = 5  # the directly nearest stay first, so precision at 1 cannot fall
 SPREAD = 0.95
 ONE_WAY_WEIGHT = 0.1
+FALL = 5.0  # so that a small group of like pictures is not drowned by the strangers that fill up its lists
 STEPS = 15
 
 
@@ -19,24 +20,28 @@ def seeds_by_rank(count: int) -> np.ndarray:
 
 
 @kernel
-def edge_weights(neighbours: np.ndarray) -> np.ndarray:
-    """S = D^-½ W D^-½, where A = 1 / √rank and W = √(A∘Aᵀ) + 0.1 max(A, Aᵀ).
+def edge_weights(neighbours: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """S = D^-½ W D^-½, where W = √(A∘Aᵀ) + 0.1 max(A, Aᵀ) and A = exp(−FALL (d − d_first) / d_last) / √rank.
 
     `neighbours` is (n, NEIGHBOURS): row numbers, nearest first, -1 for none. The result has the same shape. An edge
     that both ends list gets half of its weight from each, as `diffuse` sends every listed weight both ways.
     """
     weights = np.zeros(neighbours.shape)
     degree = np.zeros(len(neighbours))
-    closeness = 1 / np.sqrt(np.arange(1, neighbours.shape[1] + 1))
+    closeness = np.zeros(neighbours.shape)
+    for i in range(len(neighbours)):
+        listed = distances[i, : (neighbours[i] >= 0).sum()]
+        for rank, distance in enumerate(listed):
+            closeness[i, rank] = np.exp(-FALL * (distance - listed[0]) / max(listed[-1], 1e-12)) / np.sqrt(rank + 1)
     for i in range(len(neighbours)):
         for rank, j in enumerate(neighbours[i]):
             if j < 0:
                 continue
-            weight = ONE_WAY_WEIGHT * closeness[rank]
+            weight = ONE_WAY_WEIGHT * closeness[i, rank]
             for back in range(neighbours.shape[1]):
                 if neighbours[j, back] == i:
-                    mutual = np.sqrt(closeness[rank] * closeness[back])
-                    weight = (mutual + ONE_WAY_WEIGHT * closeness[min(rank, back)]) / 2
+                    there, here = closeness[j, back], closeness[i, rank]
+                    weight = (np.sqrt(there * here) + ONE_WAY_WEIGHT * max(there, here)) / 2
             weights[i, rank] = weight
             degree[i] += weight
             degree[j] += weight

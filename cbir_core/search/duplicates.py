@@ -1,5 +1,6 @@
 """Groups of identical files and of edited copies."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,12 +21,13 @@ class Copy(Entry):
     width: int
     height: int
     bytes: int
+    present: bool  # not while its drive is away, nor after a move that no rescan has seen
 
 
 @dataclass(frozen=True)
 class Group:
     kind: str  # "identical" when every file has the same bytes, else "edited"
-    copies: tuple[Copy, ...]  # the best first: most pixels, then most bytes
+    copies: tuple[Copy, ...]  # the best first: one that is present, with most pixels, then most bytes
 
     @property
     def paths(self) -> list[str]:
@@ -34,7 +36,7 @@ class Group:
     @property
     def spare_bytes(self) -> int:
         """What the files after the best take. Links to one file are indexed once, so they never count."""
-        return sum(copy.bytes for copy in self.copies[1:])
+        return sum(copy.bytes for copy in self.copies[1:] if copy.present)
 
 
 def find_groups(path: Path, catalogue: Catalogue, progress: Progress) -> list[Group]:
@@ -62,7 +64,10 @@ def find_groups(path: Path, catalogue: Catalogue, progress: Progress) -> list[Gr
     copies = {}
     for file in files:
         width, height = sizes[file.picture]
-        copies[file.id] = Copy(**vars(entries[file.id]), width=width, height=height, bytes=file.state.size)
+        present = os.access(file.state.path, os.F_OK)
+        copies[file.id] = Copy(
+            **vars(entries[file.id]), width=width, height=height, bytes=file.state.size, present=present
+        )
     groups = [
         Group("edited" if len(family) > 1 else "identical", tuple(sorted(present, key=_best_first)))
         for family, records in zip(families, members, strict=True)
@@ -71,8 +76,8 @@ def find_groups(path: Path, catalogue: Catalogue, progress: Progress) -> list[Gr
     return sorted(groups, key=lambda group: (-group.spare_bytes, group.paths))
 
 
-def _best_first(copy: Copy) -> tuple[int, int, str]:
-    return -copy.width * copy.height, -copy.bytes, copy.path
+def _best_first(copy: Copy) -> tuple[bool, int, int, str]:
+    return not copy.present, -copy.width * copy.height, -copy.bytes, copy.path
 
 
 def as_rows(groups: Sequence[Group]) -> list[dict[str, object]]:
@@ -89,4 +94,4 @@ def as_json(groups: Sequence[Group]) -> list[dict[str, object]]:
 
 
 def _facts(copy: Copy) -> dict[str, object]:
-    return {"path": copy.path, "width": copy.width, "height": copy.height, "bytes": copy.bytes}
+    return {"path": copy.path, "width": copy.width, "height": copy.height, "bytes": copy.bytes, "present": copy.present}

@@ -34,7 +34,7 @@ class Graph:
 
     @cached_property
     def weights(self) -> np.ndarray:
-        return edge_weights(self.neighbours)
+        return edge_weights(self.neighbours, self.distances)
 
     def lists(self, rows: np.ndarray | slice = slice(None)) -> Lists:
         neighbours = self.neighbours[rows]

@@ -35,7 +35,7 @@ def ask(view: View, source: Source, region: Region | None = None) -> Asked:
             if file is None or catalogue.files["key"][file] != key:
                 file = catalogue.row_with(key)
 
-        row = -1 if file is None or region else int(table.rows_of(catalogue.files["picture"][file]))
+        row = -1 if file is None or region is not None else int(table.rows_of(catalogue.files["picture"][file]))
         if row >= 0 and (away or not method.extract_query):
             features = table.features(np.array([row])).get(row)
             if features:

@@ -24,6 +24,10 @@ class Entry:
     picture: int  # the id of its content
     key: str  # the first 16 digits of its SHA-256
 
+    def __fspath__(self) -> str:
+        """So that a hit can be the next query, or an example."""
+        return self.path
+
 
 @dataclass(frozen=True)
 class Hit(Entry):

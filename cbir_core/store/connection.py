@@ -51,9 +51,7 @@ def connected(path: Path, access: str) -> Iterator[Database]:
                 if not any(words in str(error) for words in ("Could not set lock", "used by another process")):
                     raise
                 if time.monotonic() > deadline:
-                    raise CbirError(
-                        f"Another program keeps {path} open. Close its connection, and try again."
-                    ) from None
+                    raise _kept_open(path) from None
                 time.sleep(random.uniform(0.005, 0.05))
         db.execute("USE collection; SET enable_progress_bar = false")
         yield db
@@ -79,10 +77,16 @@ def _engine() -> Iterator[Database]:
 def explained(path: Path) -> Iterator[None]:
     try:
         yield
+    except RuntimeError as error:
+        if "Query interrupted" in str(error):  # how DuckDB passes on Ctrl-C
+            raise KeyboardInterrupt from None
+        raise
     except duckdb.ProgrammingError:
         raise
     except (OSError, duckdb.Error) as error:  # a failed checksum has no narrower type
-        detail = str(error).splitlines()[0]
+        detail = str(error).replace(str(path.parent), "…").replace(path.name, "it").splitlines()[0]
+        if "file handle conflict" in detail:
+            raise _kept_open(path) from error
         if "not a valid DuckDB" in detail:
             raise CbirError(f"{path} is not a picture collection. Choose another name.") from error
         if "version number" in detail or "newer version" in str(error):
@@ -94,6 +98,10 @@ def explained(path: Path) -> Iterator[None]:
         raise CbirError(
             f"Cannot use {path} ({detail}). Check the free space and permissions, and try again."
         ) from error
+
+
+def _kept_open(path: Path) -> CbirError:
+    return CbirError(f"Another connection keeps {path} open. Close it, and try again.")
 
 
 def identifier(name: str) -> str:

@@ -18,7 +18,7 @@ def start_method(db: Database, method: Method) -> None:
     db.execute(f"CREATE OR REPLACE TABLE neighbours.{table} (picture BIGINT NOT NULL, pictures BLOB, distances BLOB)")
     layout = {name: {"dtype": array.dtype, "shape": array.shape} for name, array in method.arrays.items()}
     db.execute("DELETE FROM methods WHERE name = ?", [method.name])
-    insert(db, "methods", [(method.name, method.stamp, json.dumps(layout), 0.0, 0)])
+    insert(db, "methods", [(method.name, method.stamp, json.dumps(layout))])
 
 
 def described(db: Database, name: str) -> np.ndarray:
@@ -30,24 +30,18 @@ def file_count(db: Database, name: str) -> int:
     return column(db, f"SELECT count(*) FROM files SEMI JOIN features.{identifier(name)} USING (picture)")[0]
 
 
-def costs(db: Database, name: str) -> tuple[float, float]:
-    """The mean seconds that a picture took to describe, and the mean bytes of its features."""
-    sizes = db.execute(
-        f"SELECT avg(octet_length(COLUMNS(* EXCLUDE picture))) FROM (FROM features.{identifier(name)} LIMIT 500)"
-    ).fetchall()
-    seconds = dict(db.execute("SELECT name, seconds / greatest(timed, 1) FROM methods").fetchall())
-    return seconds[name], sum(size or 0 for size in sizes[0])
+def mean_bytes(db: Database, name: str) -> float:
+    """Of one picture's features."""
+    sample = f"FROM features.{identifier(name)} LIMIT 500"
+    return sum(db.execute(f"SELECT avg(octet_length(COLUMNS(* EXCLUDE picture))) FROM ({sample})").fetchall()[0])
 
 
-def write_features(db: Database, method: Method, features: Mapping[int, Features], seconds: float) -> None:
+def write_features(db: Database, method: Method, features: Mapping[int, Features]) -> None:
     rows = [
         (picture, *(_to_bytes(arrays[name], array) for name, array in method.arrays.items()))
         for picture, arrays in features.items()
     ]
     insert(db, f"features.{identifier(method.name)}", rows)
-    db.execute(
-        "UPDATE methods SET seconds = seconds + ?, timed = timed + ? WHERE name = ?", [seconds, len(rows), method.name]
-    )
 
 
 def read_features(db: Database, method: Method, names: Iterable[str], pictures: np.ndarray) -> tuple[np.ndarray, Rows]:

@@ -32,8 +32,7 @@ _SCHEMA = """
 CREATE TABLE cbir (key VARCHAR PRIMARY KEY, value VARCHAR NOT NULL);
 CREATE TABLE folders (position BIGINT NOT NULL, raw_path BLOB NOT NULL, path VARCHAR NOT NULL);
 CREATE TABLE excludes (pattern BLOB NOT NULL);
-CREATE TABLE methods (name VARCHAR NOT NULL, stamp VARCHAR NOT NULL, arrays VARCHAR NOT NULL, seconds DOUBLE NOT NULL,
-    timed BIGINT NOT NULL);
+CREATE TABLE methods (name VARCHAR NOT NULL, stamp VARCHAR NOT NULL, arrays VARCHAR NOT NULL);
 CREATE TABLE pictures (id BIGINT NOT NULL, hash VARCHAR NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL,
     thumbnail BLOB NOT NULL USING COMPRESSION uncompressed);
 CREATE TABLE files (id BIGINT NOT NULL, picture BIGINT NOT NULL, raw_path BLOB NOT NULL, path VARCHAR NOT NULL,
@@ -129,12 +128,14 @@ def delete(path: Path) -> None:
     with contextlib.suppress(DamagedError), reading(path):
         pass
     try:
-        with filelock.FileLock(_beside(path, "lock"), timeout=0, mode=0o600), turn(path), explained(path):
+        with filelock.FileLock(_beside(path, "lock"), timeout=0, mode=0o600), turn(path):
             shutil.rmtree(_beside(path, "new"), ignore_errors=True)
             _log(path).unlink(missing_ok=True)
             path.unlink()
     except filelock.Timeout:
         raise CbirError(f"{path.stem} is being indexed. Stop that first, then delete it.") from None
+    except OSError as error:
+        raise CbirError(f"Cannot delete {path} ({error.strerror}). Check its permissions.") from error
     _beside(path, "lock").unlink(missing_ok=True)
 
 

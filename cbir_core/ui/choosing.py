@@ -72,7 +72,7 @@ def collection() -> Collection:
         key="collection",
         persist_state="session",
         on_change=lambda: state.set_collection(st.session_state["collection"]),
-        width=190,
+        width=175,
     )
     return opened
 

@@ -45,4 +45,5 @@ def section(opened: Collection) -> None:
             for copy in group.copies[:_COPIES_SHOWN]:
                 with grid.container(gap="xxsmall"):
                     facts = f"{copy.width:,} × {copy.height:,} · {file_size(copy.bytes)}"
-                    show.picture(thumbnails[copy], "Best: " * (copy is group.copies[0]) + facts, path=copy.path)
+                    role = "Missing: " if not copy.present else "Best: " * (copy is group.copies[0])
+                    show.picture(thumbnails[copy], role + facts, path=copy.path)

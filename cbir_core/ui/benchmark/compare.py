@@ -25,9 +25,13 @@ def summary_rows(evaluations: Sequence[Evaluation]) -> list[dict[str, object]]:
     return [
         {"Method": plots.run_name(found)}
         | {title: getattr(found, name) for title, name in _MEASURES.items()}
-        | {"ms a picture": found.seconds_a_picture * 1000, "Bytes a picture": round(found.bytes_a_picture)}
+        | {"ms a picture": _milliseconds(found), "Bytes a picture": round(found.bytes_a_picture)}
         for found in evaluations
     ]
+
+
+def _milliseconds(found: Evaluation) -> float | None:
+    return found.seconds_a_picture and found.seconds_a_picture * 1000
 
 
 def section() -> None:
@@ -53,7 +57,7 @@ def section() -> None:
 def _charts(evaluations: list[Evaluation]) -> None:
     show.notes(list(dict.fromkeys(note for found in evaluations for note in found.notes)))
     show.table(summary_rows(evaluations), "methods")
-    st.caption("A lower ANMRR is better. Times are those of indexing, where methods may share a step.")
+    st.caption("A lower ANMRR is better. The time is that of describing a picture of 384 × 256, on one thread.")
     possible = [title for title, name in _MEASURES.items() if getattr(evaluations[0], name) is not None]
     title = st.segmented_control("Per class", possible, required=True, **state.choice("measure", possible, "mAP"))
     show.chart(plots.per_class(evaluations, _MEASURES[title], title), "per-class")
@@ -68,7 +72,7 @@ def _charts(evaluations: list[Evaluation]) -> None:
     show.folded_table("Per class, as a table", rows, "per-class")
     with st.grid(3, min_column_width=340):
         show.chart(plots.precision_recall(evaluations), "precision-recall")
-        times, sizes = [e.seconds_a_picture * 1000 for e in evaluations], [e.bytes_a_picture for e in evaluations]
+        times, sizes = [_milliseconds(e) for e in evaluations], [e.bytes_a_picture for e in evaluations]
         show.chart(plots.quality_against(evaluations, times, "ms a picture"), "quality-against-time")
         show.chart(plots.quality_against(evaluations, sizes, "bytes a picture"), "quality-against-bytes")
 
