@@ -133,7 +133,7 @@ def naming_errors(source: Source) -> Iterator[None]:
         ) from error
 
 
-def file_behind(source: Source) -> Source:
+def file_behind(source: Source) -> str | os.PathLike[str] | bytes | Image.Image | np.ndarray:
     """A PIL image that is opened but not yet decoded stands for its file, and an open file for its bytes."""
     if isinstance(source, ImageFile.ImageFile) and source.tile and source.filename and source.tell() == 0:
         return os.fsdecode(source.filename)

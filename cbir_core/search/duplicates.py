@@ -69,9 +69,9 @@ def find_groups(path: Path, catalogue: Catalogue, progress: Progress) -> list[Gr
             **vars(entries[file.id]), width=width, height=height, bytes=file.state.size, present=present
         )
     groups = [
-        Group("edited" if len(family) > 1 else "identical", tuple(sorted(present, key=_best_first)))
+        Group("edited" if len(family) > 1 else "identical", tuple(sorted(held, key=_best_first)))
         for family, records in zip(families, members, strict=True)
-        if len(present := [copies[id] for id in records["id"] if id in copies]) > 1
+        if len(held := [copies[id] for id in records["id"] if id in copies]) > 1
     ]
     return sorted(groups, key=lambda group: (-group.spare_bytes, group.paths))
 
