@@ -111,6 +111,7 @@ def main(home):
         page.get_by_text("20 results").wait_for(timeout=300_000)
         for case in cases.values():
             columns.append([through_api(*case), through_command_line(*case), through_page(page, *case)])
+            print(columns[-1], file=sys.stderr, flush=True)
             for name in ("api", "cli"):
                 Collection(name).delete()
         peak = peak_megabytes(server.pid)

@@ -1,4 +1,4 @@
-"""Time, memory and disk at 1,000, 10,000 and 100,000 made-up pictures. The first run takes about an hour and 10 GB."""
+"""Time, memory and disk at 1,000, 10,000 and 100,000 made-up pictures. The first run takes over an hour and 10 GB."""
 
 import shutil
 import statistics
@@ -21,14 +21,14 @@ SHOWN = ("hiremath", "haar-hsv", "histogram", "classic", "deep", "sift")
 
 
 def built(count):
-    """Above 10,000 pictures, `deep` would take an hour longer. So there it stores classic's vector three times over.
+    """Above 1,000 pictures, `deep` would double the time. So there it stores classic's vector three times over.
 
     That costs a search the same time and memory, and the queries still go through the network.
     """
     stand_in = replace(
         DEEP, extract=lambda picture: {"vector": quantised(np.tile(CLASSIC.extract(picture)["vector"], 3) * 1.0)}
     )
-    with mock.patch.dict(METHODS, {"deep": stand_in} if count > 10_000 else {}):
+    with mock.patch.dict(METHODS, {"deep": stand_in} if count > 1000 else {}):
         return collection_of(f"library-{count}", library(count), list(METHODS))
 
 
@@ -82,7 +82,7 @@ def timed(path, work):
 
 def main(counts):
     with_model()
-    queries, columns = new_queries(100), []
+    queries, columns = new_queries(50), []
     for count in counts:
         collection = built(count)
         column = {"Disk, MB": f"{collection.path.stat().st_size / 1e6:,.0f}"}
@@ -95,9 +95,9 @@ def main(counts):
         column["`hiremath`: share of the exact top 20 found"] = f"{shortlist_recall(collection, queries):.2%}"
         column["Rescan, s"] = f"{seconds(collection.index):.1f}"
         column["Index ten more, s; slowest next search, s"] = "{:.1f}; {:.2f}".format(*ten_more(collection, queries[0]))
+        print(column, file=sys.stderr, flush=True)  # the rest takes minutes
         for title, work in (("Evaluate `haar-hsv`", ("evaluate", "haar-hsv")), ("Copies", ("duplicates",))):
             column[f"{title}: s; MB"] = "{:.1f}; {}".format(*in_own_process(timed, collection.path, work))
-        print(column, file=sys.stderr)
         columns.append(column)
     rows = [(name, *(column[name] for column in columns)) for name in columns[0]]
     print_table("Scale", ("", *(f"{count:,}" for count in counts)), rows)
