@@ -70,7 +70,10 @@ def click(page, name, role="button", nth=0):
 
 
 def select(page, label, option):
-    page.get_by_role("combobox", name=label).last.click()
+    box = page.get_by_role("combobox", name=label).last
+    box.scroll_into_view_if_needed()  # a scroll that ends after the click would close the list
+    settle(page)
+    box.click()
     page.get_by_role("option", name=option, exact=True).click()
     settle(page)
 

@@ -142,10 +142,10 @@ def test_the_maps_point_at_what_two_pictures_share():
     assert left > right and other_right > other_left
 
 
-def test_the_first_discriminant_parts_the_classes_however_loud_the_noise():
-    classes = np.arange(400) % 2
-    rows = floats(400, 3) * (2, 0.1, 0.1) + np.outer(2 * classes - 1, (0, 1, 0))
-    first = training.discriminants(rows, classes)[:, 0]
+def test_the_steadiest_direction_is_the_one_that_views_share_however_loud_the_noise():
+    subject = np.outer(floats(400), (0, 1, 0))
+    rows, views = subject + floats(2, 400, 3) * (2, 0.1, 0.1)
+    first = training.steady_directions(rows, views)[:, 0]
     np.testing.assert_allclose(np.abs(first) / np.linalg.norm(first), (0, 1, 0), atol=0.05)
 
 
