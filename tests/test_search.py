@@ -43,6 +43,20 @@ def test_nearer_than_is_the_share_of_the_others_that_are_farther(indexed):
     assert [hit.nearer_than for hit in indexed.search(drawn(0), k=2)] == [1, 0.8]
 
 
+def test_only_the_very_nearest_reads_100_percent(indexed):
+    [hit] = indexed.search(drawn(0), k=1)
+    texts = [replace(hit, nearer_than=share).nearer_than_text for share in (1, 0.99999, 0.57, 0)]
+    assert texts == ["100%", "99.9%", "57%", "0%"]
+
+
+def test_identical_files_do_not_come_in_the_order_of_their_labels(tmp_path):
+    for number in range(20):
+        save(tmp_path / "twins" / f"class {number // 10}" / f"{number:02}.png", 0)
+    collection = Collection("c")
+    collection.index(tmp_path / "twins", QUICK)
+    assert len({hit.label for hit in collection.search(drawn(1), k=10)}) == 2
+
+
 def test_ties_go_to_the_query_and_then_by_content_hash(tmp_path):
     (tmp_path / "ties").mkdir()
     paths = [tmp_path / f"ties/{size}.png" for size in range(1, 9)]
@@ -130,15 +144,25 @@ def test_re_ranking_works_in_tiny_collections_and_among_copies(tmp_path, count, 
     assert (len(set(names(hits))), hits[0].distance) == (count, 0)
 
 
-def test_the_stored_graph_stays_right_without_a_rebuild(tmp_path, monkeypatch):
-    def stored(collection):
-        with reading(collection.path) as db:
-            pictures, nearest, _ = features.read_neighbours(db, METHODS["classic"], NEIGHBOURS)
-        keys = {entry.picture: entry.key for entry in collection.browse(count=999)}
-        return {
-            keys[picture]: [keys[other] for other in others] for picture, others in zip(pictures, nearest, strict=True)
-        }
+def stored_graph(collection):
+    with reading(collection.path) as db:
+        pictures, nearest, _ = features.read_neighbours(db, METHODS["classic"], NEIGHBOURS)
+    keys = {entry.picture: entry.key for entry in collection.browse(count=999)}
+    return {keys[picture]: [keys[other] for other in others] for picture, others in zip(pictures, nearest, strict=True)}
 
+
+def test_a_new_picture_that_ties_with_a_last_neighbour_is_linked_as_in_a_rebuild(tmp_path):
+    folder, grown, fresh = tmp_path / "alike", Collection("grown"), Collection("fresh")
+    for numbers in (range(25), range(25, 35)):
+        for number in numbers:
+            path = save(folder / f"{number}.png", 0)
+            path.write_bytes(path.read_bytes() + bytes(number))
+        grown.index(folder, ["classic"])
+    fresh.index(folder, ["classic"])
+    assert stored_graph(grown) == stored_graph(fresh)
+
+
+def test_the_stored_graph_stays_right_without_a_rebuild(tmp_path, monkeypatch):
     folder, grown, fresh = tmp_path / "many", Collection("grown"), Collection("fresh")
     for number in range(60):
         save(folder / f"{number}.png", number)
@@ -152,7 +176,7 @@ def test_the_stored_graph_stays_right_without_a_rebuild(tmp_path, monkeypatch):
     (folder / "2.png").unlink()
     grown.index()
     fresh.index(folder, ["classic"])
-    assert stored(grown) == stored(fresh)
+    assert stored_graph(grown) == stored_graph(fresh)
     assert summary(grown.search(drawn(200))) == summary(fresh.search(drawn(200)))
 
 
