@@ -1,9 +1,11 @@
-"""How fast `classic` and `deep` describe a picture, on one thread."""
+"""How fast `classic` and `deep` describe a picture and re-rank a search, on one thread."""
+
+from functools import partial
 
 import cv2
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import pictures_in, print_table, side_by_side, with_model
+from benchmarks.common import collection_of, data_folder, pictures_in, print_table, side_by_side, with_model
 from cbir_core.images import read_picture
 from cbir_core.methods import CLASSIC, DEEP, HIREMATH
 from cbir_core.methods.deep.model import REPOSITORY
@@ -49,6 +51,17 @@ def deep_features(pictures):
     print_table("deep: features of a decoded picture", ["Input", "deep, ms", "transformers, ms", "Ratio"], rows)
 
 
+def searches():
+    """A picture that the collection holds is already described."""
+    names = [CLASSIC.name, DEEP.name]
+    collection, queries = collection_of("corel5k", data_folder() / "corel5k", names), pictures_in("corel5k")[::100]
+    rows = []
+    for name in names:
+        works = [partial(collection.search, method=name, rerank=rerank) for rerank in (False, True)]
+        rows.append((name, *(f"{time:.1f}" for time in milliseconds_each(queries, *works))))
+    print_table(f"A search of {collection.status().images:,} pictures", ["Method", "ms", "Re-ranked, ms"], rows)
+
+
 def main():
     cv2.setNumThreads(1)
     pictures = [read_picture(path) for path in pictures_in("wang")[::20]]
@@ -57,6 +70,7 @@ def main():
         classic_features(pictures)
         with_model()
         deep_features(pictures[:3])
+        searches()
 
 
 if __name__ == "__main__":
