@@ -189,7 +189,9 @@ class Collection:
     def _view(self, name: str | None, rerank: bool | None, progress: Progress) -> tuple[View, Graph | None]:
         method = get_method(name or self.status().default_method or BEST_FIRST[-1])
         if not len(self._memory.contents().catalogue.files):
-            raise CbirError(f"{self.path.stem} has no pictures. Add a folder on the Collections page, or `cbir index`.")
+            raise CbirError(
+                f"{self.path.stem} has no pictures. Add a folder: Collections, or `cbir index FOLDER -c NAME`."
+            )
         view = self._memory.view(method)
         return view, view.graph(progress) if (method.rerank if rerank is None else rerank) else None
 

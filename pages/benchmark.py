@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cbir_core.ui import frame, state
+from cbir_core.ui import frame, links, state
 from cbir_core.ui.benchmark import claims, compare, papers
 
 SECTIONS = {
@@ -13,8 +13,9 @@ SECTIONS = {
 }
 
 with frame.page():
+    links.follow()
     names = list(SECTIONS)
     arguments = state.choice("view", names, names[0])
     section = st.segmented_control("Section", names, required=True, label_visibility="collapsed", **arguments)
     SECTIONS[section]()
-    state.publish("view")
+    links.publish("view")

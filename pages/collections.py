@@ -6,7 +6,7 @@ from cbir_core import datasets, home
 from cbir_core.collection import Collection
 from cbir_core.datasets.sample import PHOTOS
 from cbir_core.text import counted
-from cbir_core.ui import choosing, copies, downloads, frame, jobs, managing, show, state
+from cbir_core.ui import choosing, copies, downloads, frame, jobs, links, managing, show, state
 
 
 def contents(opened: Collection) -> None:
@@ -30,6 +30,7 @@ def browse(opened: Collection) -> None:
 SECTIONS = {"Folders and methods": contents, "Browse": browse, "Copies": copies.section, "Skipped": managing.skipped}
 
 with frame.page():
+    links.follow()
     choosing.make_sample_at_first_start()
     if "open next" in st.session_state:
         state.set_collection(st.session_state.pop("open next"))
@@ -54,4 +55,4 @@ with frame.page():
     arguments = state.choice("section", names, names[0])
     section = st.segmented_control("Section", names, required=True, label_visibility="collapsed", **arguments)
     SECTIONS[section](opened)
-    state.publish("section")
+    links.publish("section")

@@ -9,7 +9,7 @@ from cbir_core.plots.common import data_uri
 from cbir_core.plots.pictures import with_region
 from cbir_core.search.results import Hit
 from cbir_core.text import printable
-from cbir_core.ui import choosing, frame, searching, show, state
+from cbir_core.ui import choosing, frame, links, searching, show, state
 from cbir_core.ui.explain import CHOICES, steps_of, total
 from cbir_core.ui.gallery import distance_text
 from cbir_core.ui.state import Chosen
@@ -72,6 +72,7 @@ def explained(opened: Collection, query: Chosen, target: Chosen, method: str) ->
 
 
 with frame.page():
+    links.follow()
     choosing.make_sample_at_first_start()
     opened = choosing.current_collection()
     query = searching.query(opened)
@@ -119,4 +120,4 @@ with frame.page():
         total.parts(explanation)
     if hit and hit.rank != hit.direct_rank:
         total.moved(opened, hit, "Your marks" if searching.marks() else "Re-ranking")
-    state.publish(*CHOICES)
+    links.publish(*CHOICES)

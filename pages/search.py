@@ -8,7 +8,7 @@ from cbir_core.methods import METHODS
 from cbir_core.plots.common import data_uri
 from cbir_core.plots.pictures import with_region
 from cbir_core.text import counted
-from cbir_core.ui import choosing, frame, gallery, jobs, searching, show, state
+from cbir_core.ui import choosing, frame, gallery, jobs, links, searching, show, state
 from cbir_core.ui.region import choose_region
 
 values = st.session_state
@@ -64,6 +64,7 @@ def about_the_sample() -> None:
 
 
 with frame.page():
+    links.follow()
     choosing.make_sample_at_first_start()
     toolbar = st.container(horizontal=True, vertical_alignment="bottom")
     with toolbar:
@@ -85,4 +86,4 @@ with frame.page():
     for column, (role, name) in zip(right.columns(len(shown), gap="medium"), shown.items(), strict=True):
         with column.container(gap="xsmall"), frame.catching():
             gallery.results(opened, searching.results(opened, name, role), role)
-    state.publish("rerank")
+    links.publish("rerank")

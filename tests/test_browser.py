@@ -97,6 +97,29 @@ def test_a_lecturer_plays_a_matching_saves_a_figure_and_shares_the_link(visit):
     expect(visit(page.url).get_by_text("Step 5 of 6").locator("..")).to_have_text(step)
 
 
+def test_back_returns_to_the_step_the_results_and_the_query_before(visit):
+    def back():
+        page.go_back()
+        settle(page)
+
+    page = visit("/?collection=sample")
+    click(page, "More like this", nth=14)
+    earlier = picture_lines(page)
+    click(page, "More like this", nth=15)
+    click(page, "Right", nth=9)
+    marked = picture_lines(page)
+    click(page, "Why?", nth=3)
+    click(page, "3 · Matching", "radio")
+    click(page, "Next")
+    back()
+    expect(page.get_by_text("Step 1 of 24")).to_be_visible()
+    for _ in range(4):  # Streamlit adds two steps of its own for a change of page
+        back()
+    assert picture_lines(page) == marked
+    back()
+    assert picture_lines(page) == earlier
+
+
 def test_a_researcher_reads_the_table_and_compares_methods_on_a_folder_with_odd_labels(visit, tmp_path):
     page = visit("/benchmark")
     expect(page.get_by_text("The paper's figure does not reproduce")).to_be_visible()

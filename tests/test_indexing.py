@@ -255,3 +255,20 @@ def test_dropping_a_parent_forgets_the_folders_below_it_and_their_names(indexed,
 def test_a_collection_inside_its_own_folder_is_never_read_as_a_picture(photos, calls):
     Collection(photos / "c.duckdb").index(photos, QUICK)
     assert calls.count("read_bytes") == 6
+
+
+def test_a_subfolder_that_a_rescan_would_bring_back_is_not_dropped(indexed, photos):
+    with pytest.raises(CbirError, match="--exclude"):
+        indexed.drop(photos / "cats")
+    assert indexed.index(exclude=str(photos / "cats")).removed == 3
+
+
+def test_the_report_names_a_method_that_was_added(indexed, photos):
+    save(photos / "new.png", 9)
+    assert indexed.index(methods="haar-hsv").summary.endswith("0 skipped; haar-hsv computed for 6")
+
+
+def test_a_method_that_breaks_its_declared_shape_is_named(indexed, monkeypatch):
+    monkeypatch.setitem(METHODS, "haar-hsv", replace(METHODS["haar-hsv"], extract=lambda _: {"code": [1, 2, 3]}))
+    with pytest.raises(CbirError, match=r"haar-hsv gave 'code' the shape \(3,\), but declares \(2,\)"):
+        indexed.index(methods="haar-hsv")

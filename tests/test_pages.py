@@ -56,9 +56,30 @@ def test_every_section_of_benchmark(run, view, expected):
     assert expected in words(run("benchmark", view=view))
 
 
-def test_a_link_that_names_nothing_here_still_opens(run):
-    app = run("explain", collection="gone", method="nope", query="/etc/passwd", region="x", step="9", taken="99")
+def test_a_link_with_choices_that_do_not_exist_still_opens(run, sample):
+    app = run("explain", method="nope", query=sample.browse()[0].key, region="x", step="9", taken="99")
     assert app.metric and not app.error
+
+
+@pytest.mark.parametrize("address", [{"collection": "wang"}, {"collection": "sample", "query": "0" * 16}])
+def test_a_link_to_pictures_that_are_not_here_waits_and_shows_no_other_pair(run, address):
+    app = run("explain", **address)
+    assert "This link needs" in words(app) and not app.metric
+    assert app.button[-1].click().run().metric
+
+
+def test_a_reload_says_that_the_upload_is_gone(run):
+    assert "never stored" in words(run("explain", collection="sample", query="upload"))
+
+
+def test_a_mark_shows_on_its_picture_after_that_has_moved(run):
+    app = run("search")
+    [button for button in app.button if button.label == "Right"][7].click().run()
+    assert [button.label for button in app.button if "ight" in button.label][:3] == [
+        "Right",
+        "**Marked right**",
+        "Right",
+    ]
 
 
 def test_an_empty_or_foreign_collection_gets_one_line_and_a_way_out(run, home, tmp_path):

@@ -90,7 +90,7 @@ def test_mistakes_are_named(indexed, photos):
         "not a JPEG": {"image": b"words"},
         "No such file": {"image": photos / "none.png"},
         "no method": {"image": drawn(0), "method": "nope"},
-        "cbir index --methods hiremath": {"image": drawn(0), "method": "hiremath"},
+        "cbir index -c NAME --methods hiremath": {"image": drawn(0), "method": "hiremath"},
         "at least one": {"image": drawn(0), "k": 0},
         "uint8": {"image": np.zeros((4, 4, 3))},
     }.items():

@@ -164,19 +164,21 @@ def test_explain_outlines_the_object_where_it_was_laid(pictures, photos, queries
     steps, distance = account.steps, SIFT.distances(queries[0], SIFT.stack(stored))[0]
     assert isinstance(steps, Correspondence) and steps.matched
     assert sum(part.distance for part in account.parts) == distance == 1 / (1 + len(steps.points[0]))
-    assert steps.outline == pytest.approx(photos[0].corners * steps.pixels[0].shape[1::-1], abs=8)
+    assert steps.outlines[0] == pytest.approx(photos[0].corners * steps.pixels[0].shape[1::-1], abs=8)
 
 
 def test_explain_places_the_matches_in_each_pictures_own_pixels(pictures):
     steps = SIFT.explain(read_picture(pictures[1].pixels, (60, 30, 500, 300)), pictures[1]).steps
     assert np.median(steps.points[1] - steps.points[0], axis=0) == pytest.approx((60, 30), abs=0.3)
-    assert steps.outline + 0.5 == pytest.approx(np.array([(-60, -30), (540, -30), (540, 370), (-60, 370)]), abs=1.5)
+    in_query, in_target = (corners + 0.5 for corners in steps.outlines)
+    assert in_query == pytest.approx(np.array([(-60, -30), (540, -30), (540, 370), (-60, 370)]), abs=1.5)
+    assert in_target == pytest.approx(np.array([(60, 30), (560, 30), (560, 330), (60, 330)]), abs=1.5)
 
 
 def test_explain_says_when_nothing_matches(pictures):
     account = SIFT.explain(pictures[0], read_picture(PLAIN["one pixel"]))
     assert [part.distance for part in account.parts] == [1]
-    assert not account.steps.matched and account.steps.outline is None
+    assert not account.steps.matched and account.steps.outlines == (None, None)
     assert [points.shape for points in account.steps.points] == [(0, 2), (0, 2)]
 
 

@@ -81,7 +81,7 @@ def status(
 def drop(
     collection: Name,
     folder: Annotated[str | None, typer.Argument(help="An indexed folder, or a missing drive below one.")] = None,
-    exclude: Annotated[str | None, typer.Option(metavar="GLOB", help="A pattern to forget.")] = None,
+    exclude: Annotated[str | None, typer.Option(metavar="GLOB", help="A pattern to stop passing over.")] = None,
     json: Json = False,
 ) -> None:
     """Take a folder out of a collection. No photo is touched."""
@@ -91,8 +91,10 @@ def drop(
         removed = cbir_core.Collection(collection).drop(folder, exclude=exclude, progress=progress)
     if json:
         print_json({"removed": removed})
-    else:
+    elif folder:
         print(f"{removed:,} removed")
+    if exclude:
+        remark(f"{exclude} is no longer passed over. The next `cbir index` adds what it matches.")
 
 
 @commands.command()

@@ -48,7 +48,7 @@ def try_claims(view_of: Callable[[Method], View], sample: int | None, progress: 
     if not 100 < len(truth.view.table) <= SMALL:
         raise CbirError(f"The claims are tested on more than 100 pictures, and at most {SMALL:,}.")
     if any(not np.array_equal(other.classes, truth.classes) for other in codes.values()):
-        raise CbirError("Some methods are not yet computed for every picture. Finish with `cbir index` first.")
+        raise CbirError("Some methods are not yet computed for every picture. Run `cbir index -c NAME` first.")
 
     tiles = _variant_scores(truth, progress)
     nmrr = {method: _nmrr(codes[method], progress) for method in codes}

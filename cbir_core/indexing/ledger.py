@@ -23,6 +23,7 @@ class Ledger:
         self.skipped = {path: Skipped(path, reason) for path, reason in scan.unreadable.items()}
         self.skipped |= {path: Skipped(path, "it is a link to a file that is gone") for path in scan.broken_links}
         self.counts: Counter[str] = Counter()
+        self.caught_up: Counter[str] = Counter()  # by method: pictures that were held already, and lacked it
         self.lost: dict[int, list[StoredFile]] = defaultdict(list)  # by picture: files not found where they were
         for path, file in self.files.items():
             if path in scan.files:
@@ -66,6 +67,7 @@ class Ledger:
                 if method.name in item.features and (id := self.ids[item.hash]) not in self.has[method.name]:
                     fresh[id] = item.features[method.name]
                     self.has[method.name].add(id)
+                    self.caught_up[method.name] += item.picture is None
             if fresh:
                 features.write_features(db, method, fresh)
 

@@ -1,5 +1,6 @@
 """Taking folders and pictures out of a collection."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,7 +26,9 @@ def drop(path: Path, folder: str | None, exclude: str | None) -> int:
     else:
         leaving, staying = [file for file in files if _within(file.state.path, folder)], []
     if not leaving and folders == settings.folders and exclude not in settings.excludes:
-        raise CbirError(f"{path.stem} does not have {folder or exclude}. `cbir status` lists what it has.")
+        raise CbirError(f"{path.stem} does not have {folder or exclude}. `cbir status -c NAME` lists what it has.")
+    if any(file.state.folder in folders and os.access(file.state.path, os.F_OK) for file in leaving):
+        raise CbirError(f"A rescan would add {folder} again. Leave it out with `cbir index -c NAME --exclude FOLDER`.")
     with writing(path) as db:
         excludes = tuple(other for other in settings.excludes if other != exclude)
         write_settings(db, replace(settings, folders=folders, excludes=excludes))

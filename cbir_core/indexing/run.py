@@ -38,6 +38,7 @@ class Report:
     moved: int
     unchanged: int
     removed: int
+    computed: dict[str, int]  # by method: for how many pictures that were held already
     skipped: tuple[Skipped, ...]
     unavailable: tuple[str, ...]  # places that are away, whose pictures are kept
     notes: tuple[str, ...]
@@ -45,7 +46,8 @@ class Report:
     @property
     def summary(self) -> str:
         counts = {name: getattr(self, name) for name in ("added", "updated", "moved", "unchanged", "removed")}
-        return ", ".join(f"{count:,} {name}" for name, count in (counts | {"skipped": len(self.skipped)}).items())
+        files = ", ".join(f"{count:,} {name}" for name, count in (counts | {"skipped": len(self.skipped)}).items())
+        return "; ".join([files, *(f"{name} computed for {count:,}" for name, count in self.computed.items())])
 
 
 @contextlib.contextmanager
@@ -126,6 +128,7 @@ def rescan(memory: Memory, methods: Sequence[Method], notes: list[str], workers:
     return Report(
         **{change: ledger.counts[change] for change in ("added", "updated", "moved", "unchanged")},
         removed=len(gone),
+        computed=dict(+ledger.caught_up),
         skipped=tuple(entry for _, entry in sorted(ledger.skipped.items()) if entry.reason),
         unavailable=tuple(place for place, _ in away),
         notes=tuple(notes),

@@ -58,12 +58,18 @@ def spotlights(pixels: tuple[np.ndarray, np.ndarray], maps: tuple[np.ndarray, np
 
 
 def correspondences(
-    pixels: tuple[np.ndarray, np.ndarray], shares: tuple[np.ndarray, np.ndarray], border: np.ndarray | None, title: str
+    pixels: tuple[np.ndarray, np.ndarray],
+    shares: tuple[np.ndarray, np.ndarray],
+    border: tuple[int, np.ndarray] | None,
+    title: str,
 ) -> go.Figure:
-    """Lines between matched points, and an outline on the query. Points are shares of a picture's width and height."""
+    """Lines between matched points, and an outline on one side. Points are shares of a picture's width and height."""
     pictures, size = common.side_by_side(*pixels)
     ends = np.stack([common.on_picture(*side) for side in zip(pictures, shares, strict=True)], axis=1)
     traces = [strokes(ends, _YELLOW, 1, mode="lines+markers", marker={"size": 6})]
     if border is not None:
-        traces.append(strokes([common.on_picture(pictures[0], border[[0, 1, 2, 3, 0]].clip(0, 1))], common.BRIGHT, 4))
+        side, corners = border
+        traces.append(
+            strokes([common.on_picture(pictures[side], corners[[0, 1, 2, 3, 0]].clip(0, 1))], common.BRIGHT, 4)
+        )
     return canvas(pictures, size, traces, 420, title)

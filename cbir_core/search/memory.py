@@ -94,7 +94,7 @@ class Memory:
             fault = "those of another version" if method.name in settings.stamps else "none"
             raise CbirError(
                 f"{self.path.stem} needs {method.name} features, and holds {fault}. Compute them on the Collections "
-                f"page, or with `cbir index --methods {method.name}`."
+                f"page, or with `cbir index -c NAME --methods {method.name}`."
             )
 
     def _graph(self, loaded: Table, progress: Progress) -> Graph:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from cbir_core.errors import CbirError
 from cbir_core.methods.base import Array, Features, Method, Rows, stack_arrays
 from cbir_core.store.connection import Database, identifier
 from cbir_core.store.rows import among, column, insert, numbers
@@ -38,7 +39,7 @@ def mean_bytes(db: Database, name: str) -> float:
 
 def write_features(db: Database, method: Method, features: Mapping[int, Features]) -> None:
     rows = [
-        (picture, *(_to_bytes(arrays[name], array) for name, array in method.arrays.items()))
+        (picture, *(_to_bytes(method, name, arrays[name]) for name in method.arrays))
         for picture, arrays in features.items()
     ]
     insert(db, f"features.{identifier(method.name)}", rows)
@@ -73,8 +74,14 @@ def write_neighbours(
     insert(db, table, [(picture, ids.tobytes(), gaps.tobytes()) for picture, ids, gaps in lists])
 
 
-def _to_bytes(values: np.ndarray, array: Array) -> bytes:
-    return np.asarray(values, array.dtype).reshape(array.shape).tobytes()
+def _to_bytes(method: Method, name: str, values: np.ndarray) -> bytes:
+    array = method.arrays[name]
+    try:
+        return np.asarray(values, array.dtype).reshape(array.shape).tobytes()
+    except ValueError as error:
+        raise CbirError(
+            f"{method.name} gave '{name}' the shape {np.shape(values)}, but declares {array.shape}."
+        ) from error
 
 
 def _from_bytes(blobs: list[bytes], array: Array) -> np.ndarray:

@@ -48,7 +48,10 @@ _VERIFIED_BYTES = 300_000_000
 @contextlib.contextmanager
 def reading(path: Path) -> Iterator[Database]:
     if not path.exists():
-        raise CbirError(f"There is no collection at {path}. Make one with `cbir index FOLDER` or `cbir get sample`.")
+        raise CbirError(
+            f"There is no collection at {path}. `cbir status` lists yours; `cbir index FOLDER -c NAME` or `cbir get` "
+            "makes one."
+        )
     with connected(path, "READ_ONLY") as db:
         _check_format(db, path)
         yield db
@@ -114,7 +117,7 @@ def compact(path: Path, progress: Progress) -> None:
             db.execute("COPY FROM DATABASE collection TO fresh (SCHEMA); DETACH fresh")
         slices = [(table, start) for table, end in ends.items() for start in range(0, end, ROW_GROUP)]
         for done, (table, start) in enumerate(slices):
-            progress("Clearing out removed pictures", done, len(slices))
+            progress("Rewriting the file, part by part", done, len(slices))
             with connected(path, "READ_ONLY") as db:
                 db.execute(f"ATTACH {quoted(new)} AS fresh ({ATTACHED})")
                 db.execute(

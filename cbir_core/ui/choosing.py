@@ -50,11 +50,10 @@ def collection_name() -> str:
     """The one in use. A visitor starts on their own photos, if they have any."""
     names = home.collection_names()
     own = [name for name in names if name not in (datasets.SAMPLE, datasets.WANG)]
-    wanted = st.session_state.get("collection") or state.linked("collection")
+    wanted = st.session_state.get("collection")
     if wanted and wanted not in names:
-        st.toast(f"There is no collection {show.escaped(wanted)} here. The Collections page can make it.")
+        st.toast(f"The collection {show.escaped(wanted)} has been deleted.")
         state.set_collection(wanted)
-    st.session_state["collection"] = wanted
     state.choice("collection", names, (own or names[::-1])[0])
     return st.session_state["collection"]
 

@@ -16,7 +16,10 @@ _COPIES_SHOWN = 12
 
 def section(opened: Collection) -> None:
     job, revision = ("copies", opened.path), opened.status().revision
-    st.caption("Identical files, and copies that were resized, cropped, relit, framed or turned. Nothing is deleted.")
+    st.caption(
+        "Identical files, and copies that were resized, cropped, relit, framed or turned. The best of a group has the "
+        "most pixels, then the most bytes. Nothing is deleted."
+    )
     last = jobs.find(job, revision)
     if not jobs.is_running(job) and (not last or last.result is None) and st.button("Find copies", type="primary"):
         jobs.start(job, opened.duplicates, revision)

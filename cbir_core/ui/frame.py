@@ -23,7 +23,10 @@ def navigate() -> None:
         st.Page(BENCHMARK, title="Benchmark", icon=":material/bar_chart:"),
         st.Page(COLLECTIONS, title="Collections", icon=":material/photo_library:"),
     ]
-    st.navigation(pages, position="top").run()
+    current = st.navigation(pages, position="top")
+    if st.session_state.get("page") != current.title:
+        st.session_state.update(page=current.title, shown=None)  # the address that was shown is another page's
+    current.run()
 
 
 @contextlib.contextmanager

@@ -25,7 +25,8 @@ def results(opened: Collection, hits: Results, key: str) -> None:
         )
     st.markdown(summary)
     shortlisted = ["A shortlist stood in for the full scan; Options can switch that off."] * hits.shortlisted
-    show.notes([METHODS[hits.method].about, *shortlisted, *hits.notes])
+    key_to_scores = "Under each result: the share of the collection that is farther, and the distance."
+    show.notes([METHODS[hits.method].about, key_to_scores, *shortlisted, *hits.notes])
 
     for hit, thumbnail in show.cells(opened, hits, 165):
         same = label is not None and hit.label == label

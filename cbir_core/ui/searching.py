@@ -1,14 +1,11 @@
 """The visitor's search, which the Search and Explain pages both show."""
 
-import contextlib
-
 import streamlit as st
 
 from cbir_core import datasets
 from cbir_core.collection import Collection
 from cbir_core.datasets.sample import FIRST_QUERY
 from cbir_core.errors import CbirError
-from cbir_core.images import parse_region
 from cbir_core.search.results import Results
 from cbir_core.ui import state
 from cbir_core.ui.state import Chosen
@@ -17,22 +14,18 @@ DEFAULT_COUNT = 20
 
 
 def chosen(opened: Collection, role: str) -> Chosen | None:
-    """The query or the target: as it stands, or as the address names it."""
+    """The query or the target, followed to its new place if it has moved."""
     held = st.session_state.get(role)
-    key = held.key if held else state.linked(role)
-    if key and (not held or (held.entry and opened.entry(held.entry.path) != held.entry)):  # linked, moved or gone
-        entry = opened.entry(key)
+    if held and held.entry and opened.entry(held.entry.path) != held.entry:
+        entry = opened.entry(held.key)
         st.session_state[role] = entry and Chosen.of(entry)
         if not entry:
-            st.toast(f"The {role} picture is not in this collection, so another stands in.")
+            st.toast(f"The {role} picture has left this collection, so another stands in.")
     return st.session_state.get(role)
 
 
 def query(opened: Collection) -> Chosen:
     if found := chosen(opened, "query"):
-        if text := state.linked("region"):
-            with contextlib.suppress(CbirError):
-                st.session_state["region"] = parse_region(text)
         return found
     is_sample = opened.path.stem == datasets.SAMPLE
     first = opened.browse(FIRST_QUERY if is_sample else None)[-1 if is_sample else 0 :] or opened.browse()

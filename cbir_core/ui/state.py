@@ -1,4 +1,4 @@
-"""What a visitor has chosen. It lasts across pages, and stands in the page's address so that a link reopens it."""
+"""What a visitor has chosen. It lasts across pages."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -26,7 +26,8 @@ class Chosen:
 
     @staticmethod
     def of(entry: Entry) -> "Chosen":
-        return Chosen(Path(entry.path).name, entry.key, entry.path, entry)
+        plain = Entry(entry.path, entry.label, entry.picture, entry.key)  # a hit's rank is no part of the picture
+        return Chosen(Path(entry.path).name, entry.key, entry.path, plain)
 
     @staticmethod
     def uploaded(name: str, data: bytes) -> "Chosen":
@@ -45,28 +46,10 @@ def opened(path: Path) -> Collection:
 
 
 def choice(name: str, options: Sequence[Value], default: Value) -> dict[str, Any]:
-    """Give the widget `name` a value among `options`: its own, the address's, or the default. Returns its arguments."""
-    held = st.session_state[name] if name in st.session_state else linked(name)
+    """Give the widget `name` a value among `options`: a link's, its own, or the default. Returns its arguments."""
+    held = st.session_state.get("link", {}).pop(name, st.session_state.get(name))
     st.session_state[name] = next((option for option in options if str(option) == str(held)), default)
     return {"key": name, "persist_state": "session"}
-
-
-def linked(name: str) -> str | None:
-    """From the address that this visit began with. Each value is given once."""
-    return st.session_state.setdefault("link", st.query_params.to_dict()).pop(name, None)
-
-
-def publish(*names: str) -> None:
-    """Write the pictures, and the choices of these names, into the address."""
-    values = {name: st.session_state.get(name) for name in ("collection", "method", *names)}
-    for name in ("query", "target"):
-        if (chosen := st.session_state.get(name)) and chosen.entry:
-            values[name] = chosen.key
-    if region := st.session_state.get("region"):
-        values["region"] = ",".join(map(str, region))
-    address = {name: str(value) for name, value in values.items() if value is not None}
-    if address != st.query_params.to_dict():
-        st.query_params.from_dict(address)
 
 
 def remembered(name: str, inputs: object, compute: Callable[[], Value]) -> Value:

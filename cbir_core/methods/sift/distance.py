@@ -28,13 +28,14 @@ def explain(query: Picture, target: Picture) -> Account:
     inliers, homography = verify(a["frames"].astype(np.float64), a["codes"], target_frames, b["codes"])
     matched = len(inliers) >= MIN_INLIERS
     to_query, to_target = _enlargement(query, QUERY), _enlargement(target, STORED)
+    view = to_query @ homography @ np.linalg.inv(to_target)
     steps = Correspondence(
         pixels=(query.pixels, target.pixels),
         points=(
             _mapped(a["frames"][inliers[:, 0], :2], to_query),
             _mapped(target_frames[inliers[:, 1], :2], to_target),
         ),
-        outline=_outline(target, to_query @ homography @ np.linalg.inv(to_target)) if matched else None,
+        outlines=(_outline(target, view), _outline(query, np.linalg.pinv(view))) if matched else (None, None),
         matched=matched,
     )
     name = f"{len(inliers)} verified {'match' if len(inliers) == 1 else 'matches'}"
@@ -52,9 +53,9 @@ def _mapped(points: np.ndarray, homography: np.ndarray) -> np.ndarray:
     return mapped[:, :2] / mapped[:, 2:]
 
 
-def _outline(target: Picture, homography: np.ndarray) -> np.ndarray | None:
-    """None if a corner lies beyond the horizon, where it has no place in the query."""
-    height, width = target.pixels.shape[:2]
+def _outline(picture: Picture, homography: np.ndarray) -> np.ndarray | None:
+    """None if a corner lies beyond the horizon, where it has no place in the other picture."""
+    height, width = picture.pixels.shape[:2]
     corners = np.array([(0, 0), (width, 0), (width, height), (0, height)]) - 0.5
     in_front = corners @ homography[2, :2] + homography[2, 2] > 0
     return _mapped(corners, homography) if in_front.all() else None

@@ -11,5 +11,5 @@ class Correspondence:
 
     pixels: tuple[np.ndarray, np.ndarray]  # uint8 RGB
     points: tuple[np.ndarray, np.ndarray]  # (n, 2) each: x and y of the verified matches, in those pixels
-    outline: np.ndarray | None  # (4, 2): the target's corners in the query's pixels, clockwise from its top left
+    outlines: tuple[np.ndarray | None, np.ndarray | None]  # (4, 2) each: the other picture's corners, clockwise
     matched: bool  # whether the matches are too many for chance

@@ -1,6 +1,7 @@
 """Any methods on any labelled collection."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import streamlit as st
 
@@ -18,7 +19,9 @@ _MEASURES = {"P@1": "p_at_1", "P@20": "p_at_20", "P@100": "p_at_100", "mAP": "ma
 def evaluations_of(opened: Collection, methods: Sequence[str], progress: Progress) -> list[Evaluation]:
     """A method that is re-ranked by default is measured without it too."""
     runs = [(name, rerank) for name in methods for rerank in sorted({False, METHODS[name].rerank})]
-    return [opened.evaluate(name, rerank=rerank, progress=progress) for name, rerank in runs]
+    found = [opened.evaluate(name, rerank=rerank, progress=progress) for name, rerank in runs]
+    seconds = {each.method: each.seconds_a_picture for each in found}  # re-ranking has no part in describing
+    return [replace(each, seconds_a_picture=seconds[each.method]) for each in found]
 
 
 def summary_rows(evaluations: Sequence[Evaluation]) -> list[dict[str, object]]:

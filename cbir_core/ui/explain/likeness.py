@@ -44,12 +44,13 @@ def _centres(numbers: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
 def matches(steps: Correspondence) -> None:
     controls.lesson(
         "Keypoints that look alike are paired. The **inliers** are the pairs that agree on one perspective view *H* "
-        "of the target, which also gives its outline in the query.",
+        "of the target, which also outlines the one picture in the other.",
         r"x_{\text{query}} \sim H\, x_{\text{target}}, \quad D = \frac{1}{1 + \text{inliers}}",
     )
     if not steps.matched:
         st.info(f"No match: {len(steps.points[0])} pairs agree, which chance can explain.")
-    query_size, target_size = (pixels.shape[1::-1] for pixels in steps.pixels)
-    shares = steps.points[0] / query_size, steps.points[1] / target_size
-    border = steps.outline / query_size if steps.matched and steps.outline is not None else None
-    show.chart(plots.correspondences(steps.pixels, shares, border, f"{len(shares[0])} inliers"), "verified-matches")
+    sizes = [pixels.shape[1::-1] for pixels in steps.pixels]
+    shares = steps.points[0] / sizes[0], steps.points[1] / sizes[1]
+    outlines = [(side, corners / sizes[side]) for side, corners in enumerate(steps.outlines) if corners is not None]
+    inner = min(outlines, key=lambda outline: np.abs(outline[1] - 0.5).max(), default=None)
+    show.chart(plots.correspondences(steps.pixels, shares, inner, f"{len(shares[0])} inliers"), "verified-matches")

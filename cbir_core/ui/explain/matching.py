@@ -15,8 +15,9 @@ _BEAT_SECONDS = 0.7
 
 def step(steps: TileSteps) -> None:
     controls.lesson(
-        "Any tile may match any tile, by the Canberra distance of its features. **Most similar, highest priority** "
-        "(MSHP) takes the smallest entry, blocks its row and column so that no tile is used twice, and repeats.",
+        "The matrix holds the Canberra distance *d* from each query tile's features *x* to each target tile's *y*. "
+        "**Most similar, highest priority** (MSHP) takes its smallest entry, blocks that row and column so that no "
+        "tile is used twice, and repeats. The last step sets the result beside the best possible matching.",
         r"d_{ij} = \textstyle\sum_k \frac{|x_{ik} - y_{jk}|}{|x_{ik}| + |y_{jk}|}, \quad D_{qt} = \sum_{taken} d_{ij}",
     )
     values = st.session_state
@@ -37,8 +38,8 @@ def step(steps: TileSteps) -> None:
     if taken:
         last, total = taken[-1], sum(pair.distance for pair in taken)
         st.markdown(
-            f"**Step {count} of {grid.count}:** query tile {last.query_tile} takes target tile {last.target_tile}, at "
-            f"{last.distance:.2f}. Running sum: **{total:,.2f}**"
+            f"**Step {count} of {grid.count}:** query tile {last.query_tile} takes target tile {last.target_tile} "
+            f"(both marked {count} on the photos), at {last.distance:.2f}. Running sum: **{total:,.2f}**"
         )
     else:
         st.markdown("Nothing is taken yet. The palest cell goes first.")
