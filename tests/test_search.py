@@ -167,8 +167,8 @@ def test_the_stored_graph_stays_right_without_a_rebuild(tmp_path, monkeypatch):
     for number in range(60):
         save(folder / f"{number}.png", number)
     grown.index(folder, ["classic"])
-    searched, nearest = [], graph.nearest
-    monkeypatch.setattr(graph, "nearest", lambda *args, **kw: searched.extend(args[1]) or nearest(*args, **kw))
+    searched, scan = [], graph.distance_matrix
+    monkeypatch.setattr(graph, "distance_matrix", lambda *args: searched.extend(args[1]) or scan(*args))
     save(folder / "new.png", 100)
     grown.index()
     assert len(searched) == 1

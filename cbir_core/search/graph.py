@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from cbir_core.methods.base import smallest
 from cbir_core.progress import Progress
 from cbir_core.search.diffusion import NEIGHBOURS, edge_weights
-from cbir_core.search.nearest import Query, distance_matrix, nearest
+from cbir_core.search.nearest import Query, distance_matrix, in_order, nearest
 from cbir_core.search.table import Table
 from cbir_core.threads import thread_map
 
@@ -58,10 +59,12 @@ def linked(table: Table, known: Lists, progress: Progress) -> Graph:
 
     def search(batch: np.ndarray) -> list[tuple[int, np.ndarray, np.ndarray, np.ndarray | None]]:
         queries = [Query(features, row) for row, features in table.features(batch).items()]
-        found = nearest(table, queries, NEIGHBOURS + 1, exact=True)
+        if not intact.any():  # no list is to be offered a new picture, so most distances are not needed
+            found = nearest(table, queries, NEIGHBOURS + 1, exact=True)
+            return [(query.row, *own, None) for query, own in zip(queries, found, strict=True)]
         return [
-            (query.row, *own, distance_matrix(table, [query])[0] if is_new[query.row] and intact.any() else None)
-            for query, own in zip(queries, found, strict=True)
+            (query.row, *in_order(table, query.row, *smallest(to_all, NEIGHBOURS + 1)), to_all)
+            for query, to_all in zip(queries, distance_matrix(table, queries), strict=True)
         ]
 
     batches = [to_search[start : start + _BATCH] for start in range(0, len(to_search), _BATCH)]
@@ -71,7 +74,7 @@ def linked(table: Table, known: Lists, progress: Progress) -> Graph:
             others = np.flatnonzero(found != row)[:NEIGHBOURS]
             neighbours[row], distances[row] = -1, np.inf
             neighbours[row, : len(others)], distances[row, : len(others)] = found[others], gaps[others]
-            if to_all is not None:
+            if to_all is not None and is_new[row]:
                 takers = np.flatnonzero(intact & (to_all <= distances[:, -1]))
                 _offer(table, neighbours, distances, takers, row, to_all[takers])
                 changed[takers] = True

@@ -14,9 +14,9 @@ from cbir_core.ui.explain import controls
 def step(steps: TileSteps) -> None:
     controls.lesson(
         "The **edge map** *f* is bright where a colour plane *I*, blurred by *G*, changes sharply. Its gradient ∇*f* "
-        "points at edges, but only from close by. **Gradient vector flow** (GVF) starts from those arrows (*u*,&nbsp;*v*). "
-        "Each iteration blends an arrow with its neighbours, and pulls it back where the edge is strong. Drag the "
-        "iteration to 0, then raise it, and watch the arrows reach into the flat parts.",
+        "points at edges, but only from close by. **Gradient vector flow** (GVF) starts from those arrows, "
+        "(*u*,&nbsp;*v*). Each iteration blends an arrow with its neighbours, and pulls it back where the edge is "
+        "strong. Drag the iteration to 0, then raise it, and watch the arrows reach into the flat parts.",
         r"f = |\nabla (G * I)|, \quad (u, v)_0 = (f_x, f_y)",
         r"u \leftarrow u + \underbrace{0.2\, \nabla^2 u}_{\text{blend}} - "
         r"\underbrace{|\nabla f|^2 (u - f_x)}_{\text{pull back}}, \quad v \text{ likewise}",
