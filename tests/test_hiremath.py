@@ -60,6 +60,12 @@ def test_the_field_is_the_oracles(iterations):
     np.testing.assert_allclose(field_of(plane, iterations), expected, atol=2e-5)
 
 
+@pytest.mark.parametrize("shape", [(2, 16), (3, 32), (23, 48), (40, 16)])
+def test_the_field_is_right_at_the_edges_of_any_plane(shape):
+    f = np.random.default_rng(0).random(shape, np.float32)
+    np.testing.assert_allclose(gvf.gradient_vector_flow(f, 27), oracles.gradient_vector_flow(f, 27), atol=2e-6)
+
+
 def test_the_field_stays_bounded_where_the_plain_step_would_blow_up():
     f = (np.random.default_rng(0).random((32, 32)) > 0.5).astype(np.float32)
     assert np.abs(gvf.gradient_vector_flow(f, 100)).max() <= 1
