@@ -63,7 +63,9 @@ def peak_megabytes(process):
 
 
 def processor():
-    return re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
+    facts = Path("/proc/cpuinfo").read_text()
+    name, family = (re.search(rf"{key}\s*: (.*)", facts)[1] for key in ("model name", "cpu family"))
+    return f"{name} (family {family}, {'with' if 'avx512f' in facts else 'no'} AVX-512)"
 
 
 def side_by_side(*works, rounds=7):

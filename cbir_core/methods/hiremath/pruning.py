@@ -1,8 +1,8 @@
 """The exact k nearest pictures, without matching most of them.
 
 The 216 features fall into 27 groups of eight. For a group, Σ |x − y| / (x + y) ≥ |Σx − Σy| / (max x + max y), which
-bounds a tile distance from below at an eighth of the cost. Any matching of a matrix costs at least its row minima plus
-the column minima of what is left. Pictures are matched in the order of that bound, until it passes the k-th distance.
+bounds a tile distance from below at an eighth of the cost. Any matching of a matrix costs at least the prices of
+`_least_cost`. Pictures are matched in the order of that bound, until it passes the k-th distance.
 """
 
 from typing import Any
@@ -14,6 +14,7 @@ from cbir_core.jit import inlined, kernel
 from cbir_core.methods.hiremath.tiles import FEATURES, TILES
 
 _GROUPS = 28  # one is padding, as the terms are taken four at a time
+_TURNS = 6
 _SLACK = 0.9999  # for float32 rounding in the bound
 
 
@@ -52,18 +53,14 @@ def lower_bounds(tiles: np.ndarray, summaries: np.ndarray, grids: np.ndarray) ->
     """(grid, picture): no more than D_qt on that grid. `grids` holds each one's first tile and count."""
     query = group_summaries(tiles.reshape(1, TILES, FEATURES))[0, :, :, :, 0].copy()
     bounds = np.empty((len(grids), len(summaries) * 16), np.float32)
-    row = simd.aligned_floats(TILES * 16).reshape(TILES, 16)
-    column_minima = simd.aligned_floats(TILES * 16).reshape(TILES, 16)
-    zero, infinity = simd.filled(np.float32(0), 16), simd.filled(np.float32(np.inf), 16)
+    size = matching.MAX_TILES
+    matrix = simd.aligned_floats(size * size * 16).reshape(size * size, 16)
+    prices = simd.aligned_floats(2 * size * 16).reshape(2, size, 16)
     for batch in range(len(summaries)):
-        column_minima[:] = np.inf
-        for grid in range(len(grids)):
-            first, end = grids[grid, 0], grids[grid, 0] + grids[grid, 1]
-            bound = zero
-            for j in range(first, end):
-                row_minimum = infinity
-                for i in range(first, end):
-                    distance = zero
+        for grid, (first, count) in enumerate(grids):
+            for j in range(first, first + count):
+                for i in range(first, first + count):
+                    distance = simd.filled(np.float32(0), 16)
                     for group in range(0, _GROUPS, 4):
                         distance += matching.four_fractions(
                             _term(query, i, summaries, batch, j, group),
@@ -71,16 +68,34 @@ def lower_bounds(tiles: np.ndarray, summaries: np.ndarray, grids: np.ndarray) ->
                             _term(query, i, summaries, batch, j, group + 2),
                             _term(query, i, summaries, batch, j, group + 3),
                         )
-                    simd.store(row, (i, 0), distance)
-                    row_minimum = simd.minimum(row_minimum, distance)
-                bound += row_minimum
-                for i in range(first, end):
-                    rest = simd.load(row, (i, 0), 16) - row_minimum
-                    simd.store(column_minima, (i, 0), simd.minimum(simd.load(column_minima, (i, 0), 16), rest))
-            for i in range(first, end):
-                bound += simd.load(column_minima, (i, 0), 16)
+                    simd.store(matrix, ((j - first) * count + i - first, 0), distance)
+            bound = _least_cost(matrix, count, prices)
             simd.store(bounds, (grid, batch * 16), simd.maximum(bound * _SLACK - 0.01, 0))
     return bounds
+
+
+@inlined
+def _least_cost(matrix: np.ndarray, count: int, prices: np.ndarray) -> Any:
+    """The sum of prices for rows and columns, such that no entry is below its row's plus its column's.
+
+    The two sides take turns. As in an auction, a line's price is the second smallest of what is left in it. The last
+    two turns take the smallest, which makes the prices valid.
+    """
+    prices[:] = 0
+    for turn in range(_TURNS):
+        side = turn % 2
+        line_step, entry_step = (1, count) if side else (count, 1)
+        for line in range(count):
+            least = second = simd.filled(np.float32(np.inf), 16)
+            for i in range(count):
+                entry = simd.load(matrix, (line * line_step + i * entry_step, 0), 16)
+                left = entry - simd.load(prices, (1 - side, i, 0), 16)
+                least, second = simd.minimum(least, left), simd.minimum(second, simd.maximum(least, left))
+            simd.store(prices, (side, line, 0), second if turn < _TURNS - 2 else least)
+    total = simd.filled(np.float32(0), 16)
+    for line in range(count):
+        total += simd.load(prices, (0, line, 0), 16) + simd.load(prices, (1, line, 0), 16)
+    return total
 
 
 @kernel
