@@ -86,12 +86,15 @@ def main(counts):
     for count in counts:
         collection = built(count)
         column = {"Disk, MB": f"{collection.path.stat().st_size / 1e6:,.0f}"}
+        in_own_process(searches, collection.path, SHOWN, queries[:2])  # compiling happens once, and is not timed
         for method in SHOWN:
             times, peak = in_own_process(searches, collection.path, [method], queries[:21])
             column[f"`{method}`: search, ms; first search, s; MB"] = (
                 f"{times[method][1] * 1e3:.0f}; {times[method][0]:.1f}; {peak}"
             )
-        column["Every method in one process, MB"] = in_own_process(searches, collection.path, METHODS, queries[:4])[1]
+        column["Every method in one process, MB"] = in_own_process(searches, collection.path, [*METHODS], queries[:4])[
+            1
+        ]
         column["`hiremath`: share of the exact top 20 found"] = f"{shortlist_recall(collection, queries):.2%}"
         column["Rescan, s"] = f"{seconds(collection.index):.1f}"
         column["Index ten more, s; slowest next search, s"] = "{:.1f}; {:.2f}".format(*ten_more(collection, queries[0]))

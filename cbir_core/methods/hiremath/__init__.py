@@ -36,5 +36,5 @@ HIREMATH = Method(
     distances=distance.distances,
     explain=explain,
     prune=FirstStage(distance.nearest, build=distance.with_group_summaries),
-    shortlist=Shortlist(FirstStage(sketch.pick, build=sketch.with_mean_tiles), size=300, above=5000),
+    shortlist=Shortlist(FirstStage(sketch.pick, build=sketch.with_mean_tiles), size=200, above=5000),
 )

@@ -12,7 +12,7 @@ from cbir_core.methods.base import Features, Rows, Scored, smallest
 from cbir_core.methods.hiremath.tiles import GRIDS
 
 SKETCH_SHAPE = (24, 32)  # tiles; 27 averaged features, padded to the width that the kernels take
-_MATCHED_A_BLOCK = 2000
+_MATCHED_A_BLOCK = 1500
 
 
 def sketch_of(features: np.ndarray) -> np.ndarray:
