@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.common import data_folder, peak_megabytes, pictures_in, print_table, seconds, work_folder
-from cbir_core import Collection
+from cbir_core import Collection, datasets
 from cbir_core.datasets import wang
 from cbir_core.progress import silent
 from tests.browser import chromium, click, create, drag, select, serving, upload
@@ -104,6 +104,8 @@ def main(home):
     with cases["large"][1].open("ab") as file:  # so that it is not known, and must be decoded
         file.write(b"\0")
     columns = []
+    datasets.get_sample()
+    Collection(datasets.SAMPLE).duplicates()  # compiling happens once an install, and is not timed
     with serving(home) as (address, server), chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 900})
         page.add_init_script(STOPWATCH)
