@@ -1,6 +1,6 @@
 """Measure every figure that the Benchmark page and docs/reproduction.md show, and write them into the package.
 
-It takes a quarter of an hour. With names of methods, it measures only their rankings and feedback again.
+It takes up to half an hour. With names of methods, it measures only their rankings and feedback again.
 """
 
 import json
