@@ -19,7 +19,8 @@ def step(steps: TileSteps) -> None:
         "strong. Drag the iteration to 0, then raise it, and watch the arrows reach into the flat parts.",
         r"f = |\nabla (G * I)|, \quad (u, v)_0 = (f_x, f_y)",
         r"u \leftarrow u + \underbrace{0.2\, \nabla^2 u}_{\text{blend}} - "
-        r"\underbrace{|\nabla f|^2 (u - f_x)}_{\text{pull back}}, \quad v \text{ likewise}",
+        r"\underbrace{|\nabla f|^2 (u - f_x)}_{\text{pull back}}",
+        r"\text{and likewise } v \text{, with } f_y",
     )
     with st.container(horizontal=True, gap="medium"):
         picture = (steps.query, steps.target)[controls.side()]
