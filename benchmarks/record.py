@@ -11,6 +11,7 @@ from benchmarks.common import data_folder, print_table, with_model
 from cbir_core import Collection, datasets
 from cbir_core.cli.output import working
 from cbir_core.evaluation import published, recorded
+from cbir_core.evaluation.ranked import reported_runs
 from cbir_core.methods import METHODS
 
 FEEDBACK_QUERIES = {"wang": 200, "corel5k": 141}
@@ -20,8 +21,7 @@ RANKERS = [name for name, method in METHODS.items() if method.match_within == fl
 
 
 def evaluations(collection, methods, progress):
-    runs = [(name, rerank) for name in methods for rerank in sorted({False, METHODS[name].rerank})]
-    return [collection.evaluate(name, rerank=rerank, progress=progress) for name, rerank in runs]
+    return [collection.evaluate(name, rerank=rerank, progress=progress) for name, rerank in reported_runs(methods)]
 
 
 def portable(evaluation):

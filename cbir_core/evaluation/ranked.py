@@ -12,6 +12,7 @@ import numpy as np
 from cbir_core.evaluation import measures
 from cbir_core.evaluation.truth import Truth, truth_of
 from cbir_core.images import read_picture, resized
+from cbir_core.methods import METHODS
 from cbir_core.methods.base import Method
 from cbir_core.progress import Progress
 from cbir_core.search.graph import Graph
@@ -77,6 +78,11 @@ class _Score:
 def depth_of(view: View) -> int:
     """How many results a query asks for: all, unless the method offers only its verified matches."""
     return len(view.table) if view.table.method.match_within == math.inf else DEPTH
+
+
+def reported_runs(methods: Iterable[str]) -> list[tuple[str, bool]]:
+    """Each name, with whether to re-rank. A method that is re-ranked by default is measured without it too."""
+    return [(name, rerank) for name in methods for rerank in sorted({False, METHODS[name].rerank})]
 
 
 def evaluate(view: View, graph: Graph | None, sample: int | None, progress: Progress) -> Evaluation:

@@ -6,8 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from cbir_core.collection import Collection
-from cbir_core.evaluation.ranked import Evaluation
-from cbir_core.methods import METHODS
+from cbir_core.evaluation.ranked import Evaluation, reported_runs
 from cbir_core.plots import results as plots
 from cbir_core.progress import Progress
 from cbir_core.ui import choosing, frame, jobs, show, state
@@ -17,9 +16,7 @@ _MEASURES = {"P@1": "p_at_1", "P@20": "p_at_20", "P@100": "p_at_100", "mAP": "ma
 
 
 def evaluations_of(opened: Collection, methods: Sequence[str], progress: Progress) -> list[Evaluation]:
-    """A method that is re-ranked by default is measured without it too."""
-    runs = [(name, rerank) for name in methods for rerank in sorted({False, METHODS[name].rerank})]
-    found = [opened.evaluate(name, rerank=rerank, progress=progress) for name, rerank in runs]
+    found = [opened.evaluate(name, rerank=rerank, progress=progress) for name, rerank in reported_runs(methods)]
     seconds = {each.method: each.seconds_a_picture for each in found}  # re-ranking has no part in describing
     return [replace(each, seconds_a_picture=seconds[each.method]) for each in found]
 
