@@ -66,6 +66,13 @@ def test_the_field_is_right_at_the_edges_of_any_plane(shape):
     np.testing.assert_allclose(gvf.gradient_vector_flow(f, 27), oracles.gradient_vector_flow(f, 27), atol=2e-6)
 
 
+def test_the_shortened_series_is_the_plain_iteration_at_every_count():
+    f = gvf.edge_map(gvf.blurred(drawn_u()[20:52, 16:80]))
+    for iterations in range(gvf.ITERATIONS + 1):
+        expected = oracles.gradient_vector_flow(f.astype(float), iterations)
+        np.testing.assert_allclose(gvf.gradient_vector_flow(f, iterations), expected, atol=5e-7)
+
+
 def test_the_field_stays_bounded_where_the_plain_step_would_blow_up():
     f = (np.random.default_rng(0).random((32, 32)) > 0.5).astype(np.float32)
     assert np.abs(gvf.gradient_vector_flow(f, 100)).max() <= 1
