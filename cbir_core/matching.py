@@ -27,11 +27,11 @@ def decode(codes: np.ndarray) -> np.ndarray:
 
 @inlined
 def decode_into(codes: np.ndarray, values: np.ndarray) -> None:
-    """2¹⁶ × `decode`. Canberra ignores the scale, and at this one a product of four values stays within float32."""
+    """`decode`, into memory that a kernel reuses."""
     flat = codes.reshape(-1)
     for i in range(0, len(flat), 8):
         bits = simd.converted(simd.load(flat, (i,), 8), np.uint32)
-        simd.store(values, (i,), simd.viewed((bits + (112 << 11)) << 12, np.float32))
+        simd.store(values, (i,), simd.viewed((bits + (96 << 11)) << 12, np.float32))
 
 
 @kernel
@@ -45,10 +45,9 @@ def canberra(x: np.ndarray, y: np.ndarray) -> float:
 
 
 @inlined
-def four_fractions(a: Any, b: Any, c: Any, d: Any) -> Any:
-    """The sum of four (numerator, denominator) pairs, with one division where four would be slow."""
-    first, second = a[1] * b[1], c[1] * d[1]
-    return ((a[0] * b[1] + b[0] * a[1]) * second + (c[0] * d[1] + d[0] * c[1]) * first) / (first * second)
+def two_fractions(a: Any, b: Any) -> Any:
+    """The sum of two (numerator, denominator) pairs, with one division where two would be slow."""
+    return (a[0] * b[1] + b[0] * a[1]) / (a[1] * b[1])
 
 
 @kernel
@@ -70,7 +69,7 @@ def in_lanes(codes: np.ndarray) -> np.ndarray:
 def _term(query: np.ndarray, block: int, pair: int, target: np.ndarray, start: int) -> Any:
     x = simd.load(query, (block, pair, 0), 16)
     y = simd.repeated(simd.load(target, (start + 2 * pair,), 2), 16)
-    return simd.magnitude(x - y), x + y
+    return simd.minimum(x, y), x + y
 
 
 @kernel
@@ -82,21 +81,22 @@ def workspace(features: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 @kernel
 def fill_matrix(query: np.ndarray, codes: np.ndarray, target: np.ndarray, matrix: np.ndarray) -> None:
-    """matrix[j, i] = the Canberra distance from the query's tile i to the tile j of `codes`."""
+    """matrix[j, i] = the Canberra distance from the query's tile i to the tile j of `codes`.
+
+    Each term is taken as |x − y| / (x + y) = 1 − 2·min(x, y) / (x + y), which needs an instruction less.
+    """
     tiles, features = codes.shape
     decode_into(codes, target)
     for block in range(len(query)):
         for tile in range(tiles):
             start = tile * features
             total = simd.filled(np.float32(0), 16)
-            for pair in range(0, features // 2, 4):
-                total += four_fractions(
-                    _term(query, block, pair, target, start),
-                    _term(query, block, pair + 1, target, start),
-                    _term(query, block, pair + 2, target, start),
-                    _term(query, block, pair + 3, target, start),
+            for pair in range(0, features // 2, 2):
+                total += two_fractions(
+                    _term(query, block, pair, target, start), _term(query, block, pair + 1, target, start)
                 )
-            simd.store(matrix, (tile, 8 * block), simd.every_other(total, 0) + simd.every_other(total, 1))
+            distances = features - 2 * (simd.every_other(total, 0) + simd.every_other(total, 1))
+            simd.store(matrix, (tile, 8 * block), simd.maximum(distances, 0))
 
 
 @kernel

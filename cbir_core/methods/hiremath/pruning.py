@@ -13,7 +13,7 @@ from cbir_core import matching, simd
 from cbir_core.jit import inlined, kernel
 from cbir_core.methods.hiremath.tiles import FEATURES, TILES
 
-_GROUPS = 28  # one is padding, as the terms are taken four at a time
+_GROUPS = 28  # one is padding, as the terms are taken two at a time
 _TURNS = 6
 _SLACK = 0.9999  # for float32 rounding in the bound
 
@@ -61,12 +61,9 @@ def lower_bounds(tiles: np.ndarray, summaries: np.ndarray, grids: np.ndarray) ->
             for j in range(first, first + count):
                 for i in range(first, first + count):
                     distance = simd.filled(np.float32(0), 16)
-                    for group in range(0, _GROUPS, 4):
-                        distance += matching.four_fractions(
-                            _term(query, i, summaries, batch, j, group),
-                            _term(query, i, summaries, batch, j, group + 1),
-                            _term(query, i, summaries, batch, j, group + 2),
-                            _term(query, i, summaries, batch, j, group + 3),
+                    for group in range(0, _GROUPS, 2):
+                        distance += matching.two_fractions(
+                            _term(query, i, summaries, batch, j, group), _term(query, i, summaries, batch, j, group + 1)
                         )
                     simd.store(matrix, ((j - first) * count + i - first, 0), distance)
             bound = _least_cost(matrix, count, prices)
