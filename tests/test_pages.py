@@ -104,3 +104,15 @@ def test_a_first_start_that_was_interrupted_is_finished_by_the_next(home, tmp_pa
     AppTest.from_file(ROOT / "app.py", default_timeout=120).run()
     assert jobs.find(("first start", home)).finished.wait(120)
     assert Collection("sample").status().images == 168
+
+
+def test_a_path_may_be_pasted_with_quotes_around_it():
+    def page():
+        import streamlit as st
+
+        from cbir_core.ui import choosing
+
+        st.text(choosing.path("Folder", ""))
+
+    app = AppTest.from_function(page, default_timeout=120).run()
+    assert app.text_input[0].set_value(' "C:\\My Photos" ').run().text[0].value == "C:\\My Photos"

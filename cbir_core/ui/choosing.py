@@ -1,4 +1,4 @@
-"""The widgets that choose a collection, a method and a picture."""
+"""The widgets that choose a collection, a method, a path and a picture."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -84,6 +84,11 @@ def method(names: Sequence[str], default: str) -> str:
 
 def _reset_reranking() -> None:
     st.session_state["rerank"] = None
+
+
+def path(label: str, placeholder: str, about: str | None = None) -> str:
+    """Without the quotes that Windows puts around a copied path."""
+    return st.text_input(label, placeholder=placeholder, help=about).strip(' "')
 
 
 def upload(label: str, key: str, take: Callable[[Chosen], None]) -> None:

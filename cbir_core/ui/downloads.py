@@ -38,5 +38,5 @@ def model() -> None:
 
 def _local_copy(key: str, label: str) -> str | None:
     with st.popover("I have it already", type="tertiary"), st.form(f"local {key}", border=False):
-        path = st.text_input(label, placeholder="Its path on this machine")
-        return path.strip() if st.form_submit_button("Use it") else None
+        path = choosing.path(label, "Its path on this machine")
+        return path if st.form_submit_button("Use it") else None

@@ -16,14 +16,13 @@ from cbir_core.progress import Progress
 from cbir_core.text import printable
 from cbir_core.ui import choosing, frame, jobs, show, state
 
-_AROUND = ' "'  # Windows copies a path with quotes around it
 _FOLDER_HELP = "A folder on the machine that runs this app. Its subfolders become labels. Photos are only read."
 
 
 @st.dialog("New collection")
 def new_collection() -> None:
     with st.form("new", border=False):
-        folder = st.text_input("Folder of photos", placeholder="~/Pictures", help=_FOLDER_HELP).strip(_AROUND)
+        folder = choosing.path("Folder of photos", "~/Pictures", _FOLDER_HELP)
         name = st.text_input("Name", placeholder="The folder's name").strip() or Path(folder).name
         ready = [method.name for method in METHODS.values() if method.is_ready]
         methods = st.multiselect("Methods", ready, default_methods())
@@ -137,5 +136,5 @@ def _row(text: str, action: str, busy: bool) -> bool:
 
 def _entry(label: str, example: str, about: str, busy: bool) -> str:
     with st.form(label, clear_on_submit=True, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        text = st.text_input(label, placeholder=example, help=about)
-        return text.strip(_AROUND) if st.form_submit_button("Add", disabled=busy) else ""
+        text = choosing.path(label, example, about)
+        return text if st.form_submit_button("Add", disabled=busy) else ""
