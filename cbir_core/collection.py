@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ from cbir_core.store import file, pictures
 from cbir_core.store.pictures import Skipped
 from cbir_core.threads import core_count
 
-Location = str | os.PathLike[str]
+type Location = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class Collection:
         paths = [home.absolute(folder) for folder in _listed(folders)]
         known = self._memory.contents().settings.folders if self.path.exists() or not paths else ()
         for path in paths:
-            if path not in known and not os.path.isdir(path):  # noqa: PTH112  (Path.is_dir can raise)
+            if path not in known and not Path(path).is_dir():
                 raise CbirError(f"{path} is not a folder. Name the folder that holds the pictures.")
         with run.workers_for(workers or core_count(), scheduler) as describe, file.sole_writer(self.path, progress):
             patterns = [_anchored(pattern, (*known, *paths)) for pattern in _listed(exclude)]

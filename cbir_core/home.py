@@ -24,11 +24,19 @@ def collection_path(name: str | os.PathLike[str]) -> Path:
     path = (Path(absolute(name)) if is_path else data_folder() / f"{name}.duckdb").resolve()
     if "?" in str(path) or str(path) != printable(str(path)):
         raise CbirError(f"DuckDB cannot keep a file at {path}. Use a path with no ? and no unprintable character.")
-    try:
-        path.exists()
-    except OSError as error:
-        raise CbirError(f"Cannot reach {path} ({error.strerror}). Choose another place.") from error
+    exists(path)  # refuses a place that cannot be reached
     return path
+
+
+def exists(path: Path) -> bool:
+    """`Path.exists` says no to any error. A collection on a drive that falters would then be made anew, empty."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError:
+        return False
+    except OSError as error:
+        raise CbirError(f"Cannot reach {path} ({error.strerror}). Put that right, or choose another place.") from error
+    return True
 
 
 def absolute(path: str | os.PathLike[str]) -> str:

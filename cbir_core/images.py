@@ -65,8 +65,8 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # editors leave megabytes of history in XMP
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # we refuse what it warns of
 
-Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | io.BufferedIOBase
-Region = tuple[int, int, int, int]  # x, y, width, height, in pixels of the upright original
+type Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | io.BufferedIOBase
+type Region = tuple[int, int, int, int]  # x, y, width, height, in pixels of the upright original
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +171,7 @@ def thumbnail(picture: Picture) -> bytes:
 def _decoding_errors() -> Iterator[None]:
     try:
         yield
-    except (CbirError, MemoryError):
+    except CbirError, MemoryError:
         raise
     except Image.DecompressionBombError:
         raise PictureError(_TOO_MANY_PIXELS) from None
@@ -264,7 +264,7 @@ def _decode(image: Image.Image, region: Region | None, may_draft: bool) -> Pictu
 def _orientation(image: Image.Image) -> int:
     try:
         return int(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except (SyntaxError, ValueError, TypeError, struct.error):  # damaged metadata does not spoil whole pixels
+    except SyntaxError, ValueError, TypeError, struct.error:  # damaged metadata does not spoil whole pixels
         return 1
 
 

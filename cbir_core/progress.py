@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 # Called with (what is being done, how much is done, of how much; 0 when unknown). Raising from it cancels the work.
-Progress = Callable[[str, int, int], None]
+type Progress = Callable[[str, int, int], None]
 
 
 def silent(stage: str, done: int, total: int) -> None:

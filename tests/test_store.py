@@ -1,5 +1,6 @@
 """Faults: other people's files, kills, full disks, and several programs at once."""
 
+import errno
 import lzma
 import os
 import signal
@@ -168,6 +169,19 @@ def test_a_restored_backup_is_seen_whole(indexed, photos):
     assert len(indexed.search(drawn(0))) == 5
     indexed.path.write_bytes(backup)
     assert len(indexed.search(drawn(0))) == 6
+
+
+def test_a_drive_that_falters_is_not_taken_for_a_missing_collection(indexed, photos, monkeypatch):
+    def faltering(path, stat=os.stat, **options):
+        if str(path) == str(indexed.path):
+            raise OSError(errno.EIO, "Input/output error")
+        return stat(path, **options)
+
+    before = indexed.path.read_bytes()
+    with monkeypatch.context() as patch, pytest.raises(CbirError, match="Input/output error"):
+        patch.setattr(os, "stat", faltering)
+        indexed.index(photos)
+    assert indexed.path.read_bytes() == before
 
 
 def test_a_connection_of_ones_own_is_named(indexed, photos):

@@ -101,7 +101,7 @@ def drop(
 def delete(collection: Name, yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False) -> None:
     """Delete a collection. No photo is touched."""
     opened = cbir_core.Collection(collection)
-    if not yes and opened.path.exists():
+    if not yes and home.exists(opened.path):
         typer.confirm(f"Delete {printable(str(opened.path))}?", abort=True, err=True)
     opened.delete()
 
@@ -161,7 +161,7 @@ def model(
         print("The model is ready. Add it to a collection with `cbir index -c NAME --methods deep`.")
 
 
-def _print_report(report: "Report", json: bool) -> None:
+def _print_report(report: Report, json: bool) -> None:
     if json:
         print_json(asdict(report) | {"skipped": [{"path": e.path, "reason": e.reason} for e in report.skipped]})
     else:

@@ -105,7 +105,9 @@ def _variant_scores(truth: Truth, progress: Progress) -> dict[str, np.ndarray]:
             scores[name] = float(precision_at(truth.relevant_ranks(truth.judged_files(rows, file), file), 100))
         return scores
 
-    scores = list(truth.for_each_query(lambda *batch: list(map(score, *batch)), "Trying variants", progress))
+    scores = list(
+        truth.for_each_query(lambda *batch: list(map(score, *batch, strict=True)), "Trying variants", progress)
+    )
     return {name: np.array([of_query[name] for of_query in scores]) for name in scores[0]}
 
 

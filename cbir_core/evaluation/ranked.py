@@ -60,7 +60,7 @@ class Evaluation(Figures):
         return asdict(self)
 
     @staticmethod
-    def from_json(values: dict[str, Any]) -> "Evaluation":
+    def from_json(values: dict[str, Any]) -> Evaluation:
         classes = {label: ClassFigures(**figures) for label, figures in values["classes"].items()}
         return Evaluation(**{**values, "classes": classes})
 

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,8 +18,6 @@ from cbir_core.threads import thread_map
 ALL_QUERIES_UP_TO = 10_000
 SAMPLED_QUERIES = 1000
 _RANKED_AT_ONCE = 1_000_000  # queries × pictures in one batch, which bounds the memory
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +48,7 @@ class Truth:
         lines = sorted(f"{key} {label}" for key, label in zip(files["key"], files["label"], strict=True))
         return hashlib.sha256("\n".join(lines).encode()).hexdigest() if self.sizes.sum() == len(files) else ""
 
-    def for_each_query(
+    def for_each_query[Result](
         self, judge: Callable[[np.ndarray, list[Query]], list[Result]], stage: str, progress: Progress
     ) -> Iterator[Result]:
         """Run `judge(files, queries)` on every core, a batch at a time."""

@@ -5,13 +5,12 @@ import importlib.metadata
 import os
 import threading
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Executor
 from typing import Any
 
 from cbir_core.errors import CbirError
 from cbir_core.indexing.describe import UNREADABLE, Described, Task, Workers, describe
 from cbir_core.store.pictures import Skipped
-from cbir_core.threads import bounded_map
 
 CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 30
@@ -28,11 +27,13 @@ def on_cluster(address: str) -> Iterator[Workers]:
     except (OSError, ValueError) as error:
         raise CbirError(f"No Dask scheduler answers at {address}. Check that `dask scheduler` runs there.") from error
 
-    def run(tasks: Sequence[Task]) -> Generator[Described | Skipped, None, None]:
+    def run(tasks: Sequence[Task]) -> Generator[Described | Skipped]:
         try:
             _check_workers(client)
             in_flight = 32 * max(2, sum(client.nthreads().values()))
-            for result in bounded_map(client.get_executor(pure=False), describe, tasks, in_flight):
+            # Dask's own `map` has no buffer size. Python's holds the executor weakly, so it needs this name.
+            executor = client.get_executor(pure=False)
+            for result in Executor.map(executor, describe, tasks, buffersize=in_flight):
                 if isinstance(result, Skipped):
                     _check_visible(result)
                 yield result
@@ -66,7 +67,7 @@ def _close_when_deserted(client: Any, finished: threading.Event) -> None:
     while not finished.wait(1) and idle < NO_WORKER_SECONDS:
         try:
             idle = 0 if client.nthreads() else idle + 1
-        except (OSError, AttributeError):
+        except OSError, AttributeError:
             idle += 1
     if not finished.is_set():
         client.close()

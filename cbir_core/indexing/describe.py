@@ -29,7 +29,7 @@ class Described:
 
 
 # Describes the tasks, on threads or on a cluster, and yields the results in order.
-Workers = Callable[[Sequence[Task]], Generator[Described | Skipped, None, None]]
+type Workers = Callable[[Sequence[Task]], Generator[Described | Skipped]]
 
 
 def describe(task: Task) -> Described | Skipped:

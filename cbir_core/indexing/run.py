@@ -2,14 +2,14 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cbir_core.errors import CbirError
 from cbir_core.indexing.cluster import on_cluster
-from cbir_core.indexing.describe import Described, Workers, describe
+from cbir_core.indexing.describe import Described, Task, Workers, describe
 from cbir_core.indexing.ledger import Ledger
 from cbir_core.indexing.removal import purge
 from cbir_core.indexing.scan import scan
@@ -22,9 +22,8 @@ from cbir_core.store.file import reading, writing
 from cbir_core.store.pictures import Skipped
 from cbir_core.store.settings import read_settings, write_settings
 from cbir_core.text import counted
-from cbir_core.threads import bounded_map
 
-Commit = Callable[[list[Described]], None]
+type Commit = Callable[[list[Described]], None]
 
 _BATCH = 500
 _BATCH_SECONDS = 4
@@ -57,7 +56,11 @@ def workers_for(threads: int, scheduler: str | None) -> Iterator[Workers]:
             yield workers
     else:
         with ThreadPoolExecutor(threads) as pool:
-            yield lambda tasks: bounded_map(pool, describe, tasks, 64 * threads)  # enough to keep busy during a commit
+
+            def on_threads(tasks: Sequence[Task]) -> Generator[Described | Skipped]:
+                yield from pool.map(describe, tasks, buffersize=64 * threads)  # enough to keep busy during a commit
+
+            yield on_threads
 
 
 def configure(

@@ -11,11 +11,11 @@ from cbir_core.errors import CbirError
 from cbir_core.images import DECODER_VERSION, Picture
 
 # The named arrays of one picture. They depend on that picture alone.
-Features = Mapping[str, np.ndarray]
+type Features = Mapping[str, np.ndarray]
 # The same arrays for many pictures, stacked on a new first axis. An array whose length varies is stacked as objects.
-Rows = Mapping[str, np.ndarray]
+type Rows = Mapping[str, np.ndarray]
 # Row numbers, and a figure for each in which smaller is nearer.
-Scored = tuple[np.ndarray, np.ndarray]
+type Scored = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)

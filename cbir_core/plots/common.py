@@ -14,7 +14,7 @@ from cbir_core.text import printable
 BLUE, ORANGE, GREY = "#2f81d6", "#f08a24", "#8b929c"
 BRIGHT = "#28e0f0"  # stands out on a photo
 SIDES = ("Query", "Target")
-Trace = dict[str, Any]
+type Trace = dict[str, Any]
 
 _COLOURS = (BLUE, "#d6a100", "#d9609f", "#9c7a4d", "#9a78d8", "#6fa8b8", "#1fa37a", "#e2583e", "#8fae22", "#5560d0")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "star", "hexagram", "x", "bowtie")

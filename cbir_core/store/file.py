@@ -12,6 +12,7 @@ import duckdb
 import filelock
 
 from cbir_core.errors import CbirError
+from cbir_core.home import exists
 from cbir_core.progress import Progress
 from cbir_core.store.connection import (
     ATTACHED,
@@ -47,7 +48,7 @@ _VERIFIED_BYTES = 300_000_000
 
 @contextlib.contextmanager
 def reading(path: Path) -> Iterator[Database]:
-    if not path.exists():
+    if not exists(path):
         raise CbirError(
             f"There is no collection at {path}. `cbir status` lists yours; `cbir index FOLDER -c NAME` or `cbir get` "
             "makes one."
@@ -60,7 +61,7 @@ def reading(path: Path) -> Iterator[Database]:
 @contextlib.contextmanager
 def writing(path: Path) -> Iterator[Database]:
     """One transaction. Call it only inside `sole_writer`."""
-    if not path.exists():
+    if not exists(path):
         raise CbirError(f"The collection at {path} was deleted while it was being changed.")
     with connected(path, "READ_WRITE") as db:
         os.close(os.open(_log(path), os.O_CREAT | os.O_WRONLY, 0o600))  # DuckDB would let everyone read it
@@ -72,7 +73,7 @@ def writing(path: Path) -> Iterator[Database]:
 @contextlib.contextmanager
 def sole_writer(path: Path, progress: Progress) -> Iterator[None]:
     """Wait for any other writer to finish, and make the file if there is none. Readers go on meanwhile."""
-    if path.exists():
+    if exists(path):
         _verify(path)
     lock = filelock.FileLock(_beside(path, "lock"), mode=0o600)
     with explained(path):
@@ -84,7 +85,7 @@ def sole_writer(path: Path, progress: Progress) -> Iterator[None]:
                 progress("Waiting for another indexer", 0, 0)
     try:
         shutil.rmtree(_beside(path, "new"), ignore_errors=True)  # what a killed run left half made
-        if not path.exists():
+        if not exists(path):
             _create(path)
         yield
     finally:
@@ -158,7 +159,7 @@ def _replacement(path: Path) -> Iterator[Path]:
         with explained(path):
             folder.mkdir(mode=0o700)
             yield folder / path.name
-            if _log(folder / path.name).exists():
+            if exists(_log(folder / path.name)):
                 raise OSError("the disk is full")  # closing hides a failed checkpoint, and leaves the log
             (folder / path.name).chmod(0o600)
             with turn(path):
@@ -183,7 +184,7 @@ def _tables(db: Database) -> list[str]:
 def _check_format(db: Database, path: Path) -> None:
     try:
         [(version,)] = db.execute("SELECT value::INTEGER FROM cbir WHERE key = 'format'").fetchall()
-    except (duckdb.CatalogException, duckdb.BinderException, duckdb.ConversionException, ValueError):
+    except duckdb.CatalogException, duckdb.BinderException, duckdb.ConversionException, ValueError:
         raise CbirError(f"{path} is a database, but not a picture collection. Choose another name.") from None
     if version > FORMAT:
         raise CbirError(f"{path} has format {version}, newer than this program's {FORMAT}. Upgrade the program.")

@@ -13,7 +13,7 @@ from cbir_core.progress import Pace, Progress
 from cbir_core.ui import show
 
 _PATIENCE_SECONDS = 0.5  # work that ends within this never shows a progress bar
-_jobs: dict[Hashable, "Job"] = {}
+_jobs: dict[Hashable, Job] = {}
 _starting = threading.Lock()
 
 

@@ -5,7 +5,7 @@ import html
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -14,7 +14,6 @@ from cbir_core.collection import Collection
 from cbir_core.search.results import Entry
 from cbir_core.text import printable, to_csv
 
-Listed = TypeVar("Listed", bound=Entry)
 _COMMAND_OR_SIGN = re.compile(r"(`cbir [A-Za-z0-9_ -]*`)|[!-/:-@\[-`{-~]")
 
 
@@ -40,7 +39,9 @@ def picture(source: bytes | str | None, *lines: str, tooltip: str = "", path: st
     st.html(f'<div class="picture{" marked" * marked}" title="{tooltip}">{image}{words}</div>')
 
 
-def cells(collection: Collection, entries: Sequence[Listed], width: int = 150) -> Iterator[tuple[Listed, bytes | None]]:
+def cells[Listed: Entry](
+    collection: Collection, entries: Sequence[Listed], width: int = 150
+) -> Iterator[tuple[Listed, bytes | None]]:
     """Each entry with its thumbnail, while its own cell of a gallery is open."""
     grid = st.grid(min_column_width=width)
     for entry, thumbnail in zip(entries, collection.thumbnails(entries), strict=True):

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
 from cbir_core import images
 from cbir_core.collection import Collection
 from cbir_core.search.results import Entry
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -25,12 +23,12 @@ class Chosen:
     picture: images.Picture | None = field(default=None, compare=False)  # of an upload
 
     @staticmethod
-    def of(entry: Entry) -> "Chosen":
+    def of(entry: Entry) -> Chosen:
         plain = Entry(entry.path, entry.label, entry.picture, entry.key)  # a hit's rank is no part of the picture
         return Chosen(Path(entry.path).name, entry.key, entry.path, plain)
 
     @staticmethod
-    def uploaded(name: str, data: bytes) -> "Chosen":
+    def uploaded(name: str, data: bytes) -> Chosen:
         with images.naming_errors(name):
             return Chosen(name, images.content_hash(data)[:16], data, picture=images.read_picture(data))
 
@@ -45,14 +43,14 @@ def opened(path: Path) -> Collection:
     return Collection(path)
 
 
-def choice(name: str, options: Sequence[Value], default: Value) -> dict[str, Any]:
+def choice[Value](name: str, options: Sequence[Value], default: Value) -> dict[str, Any]:
     """Give the widget `name` a value among `options`: a link's, its own, or the default. Returns its arguments."""
     held = st.session_state.get("link", {}).pop(name, st.session_state.get(name))
     st.session_state[name] = next((option for option in options if str(option) == str(held)), default)
     return {"key": name, "persist_state": "session"}
 
 
-def remembered(name: str, inputs: object, compute: Callable[[], Value]) -> Value:
+def remembered[Value](name: str, inputs: object, compute: Callable[[], Value]) -> Value:
     """The last result, while its inputs stay the same. Unlike Streamlit's caches, it goes when the visitor does."""
     kept = st.session_state.get(f"remembered {name}")
     if kept is None or kept[0] != inputs:

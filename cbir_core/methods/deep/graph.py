@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-Weights = Mapping[str, np.ndarray]
+type Weights = Mapping[str, np.ndarray]
 HEAD_WIDTH = 64
 
 

@@ -30,7 +30,7 @@ def model_path() -> Path:
 
 
 def model_installed() -> bool:
-    return os.path.isfile(model_path())  # noqa: PTH113 (Path.is_file can raise)
+    return model_path().is_file()
 
 
 def require_model() -> None:
@@ -92,7 +92,7 @@ def _session(path: Path, modified: int, size: int) -> Any:
 
 def _from_folder(source: Path) -> bytes:
     cure = f"name a folder with the {WEIGHTS_FILE} of {REPOSITORY}, or run `cbir get model` alone to download it"
-    file = source if os.path.isfile(source) else source / WEIGHTS_FILE  # noqa: PTH113 (Path.is_file can raise)
+    file = source if source.is_file() else source / WEIGHTS_FILE
     try:
         weights = _genuine(file)
     except OSError as error:

@@ -6,7 +6,7 @@ import numpy as np
 
 from cbir_core.jit import kernel
 
-Frame = tuple[float, float, float, float]
+type Frame = tuple[float, float, float, float]
 
 
 @kernel

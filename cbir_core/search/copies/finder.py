@@ -14,7 +14,7 @@ from cbir_core.search.copies.patches import PATCH, PATCHES, find_patches
 from cbir_core.search.copies.verification import verified
 from cbir_core.threads import thread_map
 
-Thumbnails = Callable[[Sequence[int]], list[bytes]]
+type Thumbnails = Callable[[Sequence[int]], list[bytes]]
 
 _BATCH = 500
 _SHARP_ENOUGH = 30_000  # pixels

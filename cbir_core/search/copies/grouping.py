@@ -14,7 +14,7 @@ from cbir_core.search.copies.boxes import area, intersection, moved
 from cbir_core.search.copies.candidates import PAIR
 
 # Takes pairs with rough matrices, and yields (first, second, exact matrix) for those that are copies.
-Verify = Callable[[np.ndarray], Iterable[tuple[int, int, np.ndarray]]]
+type Verify = Callable[[np.ndarray], Iterable[tuple[int, int, np.ndarray]]]
 
 _LEAST_OVERLAP = 0.55
 _MOST_FAILURES = 10  # of one picture; pages of text all look like candidates for each other

@@ -15,7 +15,7 @@ _LEAST_DETAIL = 0.75
 _RIM = 2  # pixels left out all round, where a border bleeds in
 _LEAST_SIDE = 12  # pixels
 
-Window = tuple[slice, slice]  # rows and columns
+type Window = tuple[slice, slice]  # rows and columns
 
 
 def verified(first: Thumbnail, second: Thumbnail, guess: np.ndarray) -> np.ndarray | None:

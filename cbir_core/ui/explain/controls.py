@@ -1,7 +1,6 @@
 """The controls that the steps share."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import streamlit as st
 
@@ -9,10 +8,8 @@ from cbir_core.methods.hiremath.tiles import GRIDS, Grid
 from cbir_core.plots.common import SIDES
 from cbir_core.ui import state
 
-Value = TypeVar("Value")
 
-
-def one_of(label: str, name: str, options: Sequence[Value], text: Callable[[Value], str] = str) -> Value:
+def one_of[Value](label: str, name: str, options: Sequence[Value], text: Callable[[Value], str] = str) -> Value:
     arguments = state.choice(name, options, options[0])
     return st.segmented_control(label, options, format_func=text, required=True, **arguments)
 
