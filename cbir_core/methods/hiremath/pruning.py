@@ -1,8 +1,8 @@
 """The exact k nearest pictures, without matching most of them.
 
-The 216 features fall into 27 groups of eight. For a group, Σ |x − y| / (x + y) ≥ |Σx − Σy| / (max x + max y), which
-bounds a tile distance from below at an eighth of the cost. Any matching of a matrix costs at least the prices of
-`_least_cost`. Pictures are matched in the order of that bound, until it passes the k-th distance.
+For any group of features, Σ |x − y| / (x + y) ≥ |Σx − Σy| / (max x + max y), and little is lost where they are nearly
+equal. The 216 fall into 12 such groups, which bound a tile distance from below. Any matching of a matrix costs at least
+the prices of `_least_cost`. Pictures are matched in the order of that bound, until it passes the k-th distance.
 """
 
 from typing import Any
@@ -13,7 +13,16 @@ from cbir_core import matching, simd
 from cbir_core.jit import inlined, kernel
 from cbir_core.methods.hiremath.tiles import FEATURES, TILES
 
-_GROUPS = 28  # one is padding, as the terms are taken two at a time
+# The group of each (channel pair, statistic), whose eight features lie together. A histogram counts the levels of its
+# pair's first channel: R, G or B. The complement mirrors it, which changes its mean and not the other two statistics.
+_GROUP_OF = np.array(
+    [
+        [(0, 1, 2), (3, 4, 5), (6, 7, 8)],
+        [(0, 9, 2), (3, 10, 5), (6, 11, 8)],
+        [(0, 1, 2), (3, 4, 5), (6, 7, 8)],
+    ]
+).ravel()
+_GROUPS = 12
 _TURNS = 6
 _SLACK = 0.9999  # for float32 rounding in the bound
 
@@ -23,19 +32,19 @@ def group_summaries(pictures: np.ndarray) -> np.ndarray:
     """(pictures / 16, tile, group, sum or maximum, 16): a lane for each picture."""
     batches = (len(pictures) + 15) // 16
     summaries = simd.aligned_floats(batches * TILES * _GROUPS * 32).reshape(batches, TILES, _GROUPS, 2, 16)
-    summaries[:] = 1
+    summaries[:] = 0
     values = np.empty(TILES * FEATURES, np.float32)
-    groups = values.reshape(TILES, FEATURES // 8, 8)
+    eights = values.reshape(TILES, FEATURES // 8, 8)
     for row in range(len(pictures)):
         matching.decode_into(pictures[row], values)
+        batch, lane = divmod(row, 16)
         for tile in range(TILES):
-            for group in range(FEATURES // 8):
-                total = largest = np.float32(0)
+            for eight, group in enumerate(_GROUP_OF):
+                total, largest = summaries[batch, tile, group, 0, lane], summaries[batch, tile, group, 1, lane]
                 for i in range(8):
-                    total += groups[tile, group, i]
-                    largest = max(largest, groups[tile, group, i])
-                summaries[row // 16, tile, group, 0, row % 16] = total
-                summaries[row // 16, tile, group, 1, row % 16] = largest
+                    total += eights[tile, eight, i]
+                    largest = max(largest, eights[tile, eight, i])
+                summaries[batch, tile, group, 0, lane], summaries[batch, tile, group, 1, lane] = total, largest
     return summaries
 
 
