@@ -1,5 +1,7 @@
 """The command line. Commands import the library when they run, so that `--help` answers at once."""
 
+import atexit
+import gc
 import sys
 
 from cbir_core.cli import managing, searching
@@ -14,6 +16,7 @@ program.add_typer(managing.get, name="get")
 
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    atexit.register(gc.freeze)  # else Python spends a quarter of a second on numba's objects as it exits
     try:
         program(prog_name="cbir")
     except CbirError as error:
