@@ -138,6 +138,8 @@ def test_a_researcher_reads_the_table_and_compares_methods_on_a_folder_with_odd_
     click(page, "Measure")
     assert page.locator(".st-key-chart-per-class .xtick text").all_text_contents() == sorted(labels)
     page.get_by_text("Per class, as a table").click()
+    expect(page.get_by_test_id("stExpander").locator("canvas").first).to_be_visible()  # it pushes the button down
+    settle(page)
     with page.expect_download() as saved:
         page.get_by_test_id("stExpander").get_by_role("button", name="CSV").click()
     assert "\n'=1+1,4," in saved.value.path().read_text(encoding="utf-8-sig")
