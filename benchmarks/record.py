@@ -49,7 +49,8 @@ def main(methods, progress):
     if measured["wang"][0].fingerprint != published.WANG_FINGERPRINT:
         raise SystemExit("This copy of Wang is not the one of the recorded results.")
     others = [values for values in results["wang"]["evaluations"] if values["method"] not in methods]
-    results["wang"]["evaluations"] = others + [portable(found) for found in measured["wang"]]
+    merged = others + [portable(found) for found in measured["wang"]]
+    results["wang"]["evaluations"] = sorted(merged, key=lambda values: RANKERS.index(values["method"]))
     rounded = json.loads(json.dumps(results), parse_float=lambda text: float(f"{float(text):.5g}"))
     recorded.FILE.write_text(json.dumps(rounded, ensure_ascii=False) + "\n", encoding="utf-8")
     print_tables(measured)
